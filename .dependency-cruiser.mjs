@@ -5,6 +5,7 @@ const IMPORTS = {
   'sink-kafka': ['replication-sink'],
   'sink-postgres': ['replication-sink'],
   'sink-webhook': ['replication-sink'],
+  hbase: ['client', 'coord', 'wire-protocol', 'replication-sink'],
   'region-server': ['store', 'wal', 'client', 'coord', 'wire-protocol'],
   'replication-source': ['wal', 'client', 'coord', 'wire-protocol', 'replication-sink'],
   'replication-sink': ['client', 'wire-protocol'],
