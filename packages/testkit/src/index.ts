@@ -1,6 +1,9 @@
 export * from './apache-zookeeper.js';
 export * from './bench.js';
 export * from './faulty-disk.js';
+export * from './hbase.js';
+export * from './hbase-driver.js';
+export { HBASE_VERSION } from './hbase-java.js';
 export * from './kafka.js';
 export * from './minio.js';
 export * from './model.js';

@@ -1,21 +1,14 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
-import { tmpdir, userInfo } from 'node:os';
-import { dirname, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { freePort, scratchFolder } from './scratch.js';
-import { ServerProcess, startServer, type TestServer, tether } from './server-process.js';
+import { fetchJars } from './maven.js';
+import { freePorts, scratchFolder } from './scratch.js';
+import { isListening, ServerProcess, startServer, type TestServer, tether } from './server-process.js';
 
 const VERSION = '4.4.0';
 const JVM_OPTIONS = ['-Xmx384m', '-XX:+UseSerialGC', '-XX:-UsePerfData'];
-const POM = `<project><modelVersion>4.0.0</modelVersion>
-  <groupId>walship</groupId><artifactId>kafka</artifactId><version>0</version>
-  <dependencies><dependency>
-    <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>${VERSION}</version>
-  </dependency></dependencies></project>`;
 const run = promisify(execFile);
 
 export interface Kafka extends TestServer {
@@ -26,11 +19,11 @@ export interface Kafka extends TestServer {
 
 /** Starts one Apache Kafka broker on free loopback ports and a scratch folder. `fullSpeed` starts slower and runs faster. */
 export async function startKafka({ fullSpeed = false } = {}): Promise<Kafka> {
-  const java = [...JVM_OPTIONS, ...(fullSpeed ? [] : ['-XX:TieredStopAtLevel=1']), '-cp', join(await fetchJars(), '*')];
-  const ports = new Set<number>();
-  while (ports.size < 3) ports.add(await freePort());
+  const jars = await fetchJars('org.apache.kafka', 'kafka_2.13', VERSION);
+  const java = [...JVM_OPTIONS, ...(fullSpeed ? [] : ['-XX:TieredStopAtLevel=1']), '-cp', jars];
+  const ports = await freePorts(3);
   const [port] = ports;
-  const [plain, secured, controller] = [...ports].map((each) => `127.0.0.1:${each}`);
+  const [plain, secured, controller] = ports.map((each) => `127.0.0.1:${each}`);
   const [password, scratch] = [randomBytes(12).toString('hex'), scratchFolder()];
   const login = `org.apache.kafka.common.security.plain.PlainLoginModule required user_walship="${password}";`;
   const settings = [
@@ -56,37 +49,9 @@ export async function startKafka({ fullSpeed = false } = {}): Promise<Kafka> {
     const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
     await run('java', [...java, 'kafka.tools.StorageTool', 'format', clusterId, '-c', file]);
     const command = [...tether('KILL'), 'java', ...java, 'kafka.Kafka', file];
+    // A broker opens its ports only once it is ready.
     return new ServerProcess('Kafka', command, { cwd: scratch.path }, () => isListening(port));
   });
   const sasl = { mechanism: 'PLAIN', username: 'walship', password } as const;
   return { ...server, brokers: [plain], secured: { brokers: [secured], sasl } };
-}
-
-/** Maven fetches them once, into a cache in the temporary folder. */
-async function fetchJars(): Promise<string> {
-  const { uid } = userInfo();
-  const jars = join(tmpdir(), `walship-cache-${uid}`, `kafka-${VERSION}`);
-  mkdirSync(dirname(jars), { recursive: true, mode: 0o700 });
-  if (statSync(dirname(jars)).uid !== uid) throw new Error(`${dirname(jars)} belongs to another user. Remove it.`);
-  if (existsSync(jars)) return jars;
-  const scratch = scratchFolder();
-  try {
-    writeFileSync(join(scratch.path, 'pom.xml'), POM);
-    await run('mvn', ['-q', '-B', 'dependency:copy-dependencies', '-DoutputDirectory=jars'], { cwd: scratch.path });
-    renameSync(join(scratch.path, 'jars'), jars);
-  } catch (cause) {
-    // Unless another test was first.
-    if (!existsSync(jars)) throw new Error('Maven could not fetch Kafka. Run: apt-get install maven', { cause });
-  } finally {
-    scratch[Symbol.dispose]();
-  }
-  return jars;
-}
-
-/** A broker opens its ports only once it is ready. */
-function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, '127.0.0.1');
-  return once(socket, 'connect')
-    .then(Boolean, () => false)
-    .finally(() => socket.destroy());
 }

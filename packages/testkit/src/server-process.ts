@@ -1,5 +1,6 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const START_MS_MAX = 180_000;
@@ -7,6 +8,13 @@ const START_MS_MAX = 180_000;
 /** Put before a command, has it sent `signal` when its standard input closes: so it ends with the test, however that ends. */
 export function tether(signal: 'KILL' | 'QUIT'): string[] {
   return ['sh', '-c', `exec 3<&0; (read _ <&3; kill -s ${signal} $$) >/dev/null 2>&1 & exec "$@"`, 'sh'];
+}
+
+export function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, '127.0.0.1');
+  return once(socket, 'connect')
+    .then(Boolean, () => false)
+    .finally(() => socket.destroy());
 }
 
 /** Another project's server, started from a tethered command. */
@@ -23,6 +31,10 @@ export class ServerProcess {
     this.#command = command;
     this.#options = options;
     this.#serves = serves;
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid;
   }
 
   /** Kills it first if it runs, and resolves once it serves. */
@@ -56,6 +68,8 @@ export class ServerProcess {
 
 export interface TestServer extends AsyncDisposable {
   readonly port: number;
+  /** Of the latest start. */
+  pid(): number | undefined;
   /** As in a crash. */
   kill(): Promise<void>;
   /** Starts it again on its data and port, killing it first if it runs. */
@@ -73,7 +87,14 @@ export async function startServer(
     const server = await prepare();
     await server.start();
     const close = (): Promise<void> => server.kill().then(() => scratch[Symbol.dispose]());
-    return { port, kill: () => server.kill(), restart: () => server.start(), close, [Symbol.asyncDispose]: close };
+    return {
+      port,
+      pid: () => server.pid,
+      kill: () => server.kill(),
+      restart: () => server.start(),
+      close,
+      [Symbol.asyncDispose]: close,
+    };
   } catch (error) {
     scratch[Symbol.dispose]();
     throw error;

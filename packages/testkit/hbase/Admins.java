@@ -1,0 +1,56 @@
+import java.util.*;
+import java.util.concurrent.Future;
+import org.apache.hadoop.hbase.*;
+import org.apache.hadoop.hbase.client.*;
+import org.apache.hadoop.hbase.replication.ReplicationPeerConfig;
+
+/** Schema and peer commands. */
+class Admins {
+  static Future<?> createNamespace(String key, String name) throws Exception {
+    return Clusters.admin(key).createNamespace(NamespaceDescriptor.create(name).build());
+  }
+
+  /** Each family has the shell's options, such as VERSIONS and REPLICATION_SCOPE. */
+  static Future<?> createTable(String key, String name, Map<String, Map<String, String>> families, byte[][] splits) throws Exception {
+    var table = TableDescriptorBuilder.newBuilder(TableName.valueOf(name));
+    families.forEach((family, options) -> {
+      var builder = ColumnFamilyDescriptorBuilder.newBuilder(family.getBytes());
+      options.forEach(builder::setValue);
+      table.setColumnFamily(builder.build());
+    });
+    AsyncAdmin admin = Clusters.admin(key);
+    return splits.length > 0 ? admin.createTable(table.build(), splits) : admin.createTable(table.build());
+  }
+
+  static Future<?> dropTable(String key, String name) throws Exception {
+    Clusters.admin(key).disableTable(TableName.valueOf(name)).get();
+    return Clusters.admin(key).deleteTable(TableName.valueOf(name));
+  }
+
+  static Future<?> flush(String key, String table) throws Exception {
+    return Clusters.admin(key).flush(TableName.valueOf(table));
+  }
+
+  /** With no tables named, the peer gets them all. */
+  static Future<?> addPeer(String key, String id, String peerKey, List<String> tables) throws Exception {
+    var peer = ReplicationPeerConfig.newBuilder().setClusterKey(peerKey);
+    if (!tables.isEmpty()) {
+      Map<TableName, List<String>> scope = new HashMap<>();
+      for (String table : tables) scope.put(TableName.valueOf(table), null);
+      peer.setReplicateAllUserTables(false).setTableCFsMap(scope);
+    }
+    return Clusters.admin(key).addReplicationPeer(id, peer.build());
+  }
+
+  static Future<?> disablePeer(String key, String id) throws Exception {
+    return Clusters.admin(key).disableReplicationPeer(id);
+  }
+
+  static Future<?> enablePeer(String key, String id) throws Exception {
+    return Clusters.admin(key).enableReplicationPeer(id);
+  }
+
+  static Future<?> removePeer(String key, String id) throws Exception {
+    return Clusters.admin(key).removeReplicationPeer(id);
+  }
+}

@@ -1,0 +1,44 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { scratchFolder } from './scratch.js';
+
+/** A folder in this user's cache, under the temporary folder. `fill` makes it once, at the path that it is given. */
+export async function cachedFolder(name: string, fill: (path: string) => Promise<unknown>): Promise<string> {
+  const { uid } = userInfo();
+  const cache = join(tmpdir(), `walship-cache-${uid}`);
+  const folder = join(cache, name);
+  mkdirSync(cache, { recursive: true, mode: 0o700 });
+  if (statSync(cache).uid !== uid) throw new Error(`${cache} belongs to another user. Remove it.`);
+  if (existsSync(folder)) return folder;
+  using scratch = scratchFolder();
+  await fill(join(scratch.path, name));
+  try {
+    renameSync(join(scratch.path, name), folder);
+  } catch (error) {
+    // Unless another test was first.
+    if (!existsSync(folder)) throw error;
+  }
+  return folder;
+}
+
+/** The class path of a Maven artifact and all that it needs. */
+export async function fetchJars(group: string, artifact: string, version: string): Promise<string> {
+  const jars = await cachedFolder(`${artifact}-${version}`, async (path) => {
+    writeFileSync(
+      `${path}.xml`,
+      `<project><modelVersion>4.0.0</modelVersion>
+        <groupId>walship</groupId><artifactId>jars</artifactId><version>0</version>
+        <dependencies><dependency>
+          <groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version>
+        </dependency></dependencies></project>`,
+    );
+    const args = ['-q', '-B', '-f', `${path}.xml`, 'dependency:copy-dependencies', `-DoutputDirectory=${path}`];
+    await promisify(execFile)('mvn', args).catch((cause) => {
+      throw new Error(`Maven could not fetch ${artifact}. Run: apt-get install maven`, { cause });
+    });
+  });
+  return join(jars, '*');
+}
