@@ -12,7 +12,7 @@ importers:
   .:
     dependencies:
       '@hono/node-server':
-        specifier: ^1.19.20
+        specifier: 1.19.20
         version: 1.19.20(hono@4.13.28)
       '@peculiar/x509':
         specifier: 3.1.0
@@ -36,7 +36,7 @@ importers:
         specifier: 1.0.16
         version: 1.0.16
       hono:
-        specifier: ^4.13.28
+        specifier: 4.13.28
         version: 4.13.28
       lossless-json:
         specifier: 4.3.3
@@ -103,7 +103,7 @@ importers:
   apps/cluster:
     dependencies:
       '@hono/node-server':
-        specifier: ^1.19.20
+        specifier: 1.19.20
         version: 1.19.20(hono@4.13.28)
       '@peculiar/x509':
         specifier: 3.1.0
@@ -151,7 +151,7 @@ importers:
         specifier: 1.0.16
         version: 1.0.16
       hono:
-        specifier: ^4.13.28
+        specifier: 4.13.28
         version: 4.13.28
       lossless-json:
         specifier: 4.3.3

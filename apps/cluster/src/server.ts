@@ -8,7 +8,8 @@ import type { Configuration } from './config/load.js';
 import { checkListenHost } from './config/read-settings.js';
 import { settingsFor } from './config/settings.js';
 import { claimDataDir } from './data-dir.js';
-import { listenHttp } from './http.js';
+import { listenHttp } from './http/listener.js';
+import { infoApp, infoRoleFor } from './http/routes.js';
 import { VERSION } from './version.js';
 
 /** How long a clean stop waits for a coordinator that it cannot reach. */
@@ -67,8 +68,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
     let phase: 'starting' | 'stopping' | undefined = 'starting';
     const trouble = (): string | undefined => phase ?? (session.isConnected ? undefined : 'no coordinator');
-    const httpPort = settings['hbase.regionserver.info.port'];
-    const http = httpPort < 0 ? undefined : await listenHttp(host, shifted(httpPort), trouble);
+    const portSetting = 'hbase.regionserver.info.port';
+    const info = { host, port: shifted(settings[portSetting]), portSetting, roleFor: infoRoleFor };
+    const http = settings[portSetting] < 0 ? undefined : await listenHttp({ ...info, app: infoApp({ trouble }) });
     releases.push(() => http?.close());
 
     const cluster = await Cluster.open(keyText, { local: rpc, session });

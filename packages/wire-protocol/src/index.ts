@@ -29,6 +29,7 @@ export * from './messages/replication.js';
 export * from './messages/verify.js';
 export * from './retry.js';
 export * from './rpc/connection.js';
+export * from './rpc/gate.js';
 export * from './rpc/server.js';
 export * from './schema.js';
 export * from './server-name.js';

@@ -15,6 +15,7 @@ import type {
 } from '../messages/methods.js';
 import { formatServerName } from '../server-name.js';
 import { partsOf } from './frames.js';
+import { peekMagic } from './opening.js';
 import { type Dispatcher, ServedConnection } from './served-connection.js';
 
 export interface ListenOptions {
@@ -30,6 +31,7 @@ export class RpcServer implements Dispatcher, Channel {
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
   readonly #handlers = new Map<string, Handler<MethodName>>([['ping', () => ({})]]);
+  readonly #otherProtocols = new Map<string, (socket: Socket) => void>();
   readonly #closing = new AbortController();
   readonly #ownContext: CallContext = { signal: this.#closing.signal };
 
@@ -52,7 +54,12 @@ export class RpcServer implements Dispatcher, Channel {
     this.#server = server;
     server.on('connection', (socket) => {
       this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket)));
-      new ServedConnection(socket, this);
+      socket.on('error', () => socket.destroy());
+      peekMagic(socket, (magic) => {
+        const serve = this.#otherProtocols.get(magic);
+        if (serve) serve(socket);
+        else new ServedConnection(socket, this);
+      });
     });
     // A failed accept, as when descriptors run out, costs one caller its connection and must not stop the server.
     server.on('error', () => {});
@@ -61,6 +68,11 @@ export class RpcServer implements Dispatcher, Channel {
   handle(handlers: Partial<Handlers>): void {
     for (const [method, handler] of Object.entries(handlers))
       this.#handlers.set(method, handler as Handler<MethodName>);
+  }
+
+  /** Hands `serve` each socket whose first four bytes are `magic`, with those still unread. `close` ends it too. */
+  accept(magic: string, serve: (socket: Socket) => void): void {
+    this.#otherProtocols.set(magic, serve);
   }
 
   dispatch(

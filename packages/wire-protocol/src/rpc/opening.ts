@@ -1,0 +1,20 @@
+import type { Socket } from 'node:net';
+
+const MAGIC_BYTES = 4;
+/** How long a new connection may take over each step of saying who it is. */
+export const OPENING_MS_MAX = 10_000;
+
+/** Calls `then` with a socket's first four bytes, which stay unread. A socket that does not send them is closed. */
+export function peekMagic(socket: Socket, then: (magic: string) => void): void {
+  const deadline = setTimeout(() => socket.destroy(), OPENING_MS_MAX);
+  socket.once('close', () => clearTimeout(deadline));
+  socket.on('readable', function look() {
+    const magic: Buffer | null = socket.read(MAGIC_BYTES);
+    if (!magic) return;
+    if (magic.length < MAGIC_BYTES) return void socket.destroy();
+    clearTimeout(deadline);
+    socket.off('readable', look).unshift(magic);
+    // The stream takes a tick to forget that listener, and until then would not flow for a 'data' listener.
+    process.nextTick(() => socket.destroyed || then(magic.toString('latin1')));
+  });
+}
