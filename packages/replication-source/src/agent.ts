@@ -133,7 +133,7 @@ export class Agent {
     return { done: done === true, mark };
   }
 
-  async status(): Promise<ResponseOf<'queueStatus'>> {
+  async status(): Promise<Omit<ResponseOf<'queueStatus'>, 'verifies'>> {
     return { queues: await this.#shipper.status(), copyErrors: this.copier.errors, error: this.#chores.problem };
   }
 

@@ -22,6 +22,7 @@ import { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings } from './settin
 import { setAsideCommands } from './sink-peer/set-aside-commands.js';
 import type { Sinks } from './sink-peer/sink-host.js';
 import { replicationStatus } from './status.js';
+import { VerifyNotes } from './verify/notes.js';
 import { Verifier } from './verify/verifier.js';
 import { watermarkHandlers } from './watermarks/handlers.js';
 import { Timekeeper } from './watermarks/timekeeper.js';
@@ -160,7 +161,14 @@ export class ReplicationSource {
       awaitDelivery: (request) => this.#verifier.withRepairs(request, running().agent.awaitDelivery(request)),
     });
     // Status does not wait for a server that is starting: its queues are judged from what is stored.
-    rpc.handle({ queueStatus: () => this.#running?.agent.status() ?? { queues: [], copyErrors: [], error: null } });
+    const notes = new VerifyNotes(peers);
+    rpc.handle({
+      noteVerify: (request) => notes.take(request),
+      queueStatus: async () => ({
+        ...((await this.#running?.agent.status()) ?? { queues: [], copyErrors: [], error: null }),
+        verifies: notes.status(),
+      }),
+    });
   }
 
   #handleOnceStarted(isAllowed: boolean, handlers: Partial<Handlers>): void {

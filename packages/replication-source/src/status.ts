@@ -40,6 +40,7 @@ export async function replicationStatus(
   const stored = await readAllQueues(session);
   const reports = await Promise.all((await members.list()).map((server) => reportOf(context, server)));
   const reported = reports.flatMap(({ queues }) => queues);
+  const verifies = reports.flatMap((report) => report.verifies).sort((a, b) => b.atMs - a.atMs);
   // Copies last: a queue that has let go of its logs was owed a resync before it did.
   const [holdings] = await Promise.all([agent.retention.status().catch(() => undefined), agent.copier.refresh()]);
 
@@ -70,6 +71,7 @@ export async function replicationStatus(
       error: [...errors].slice(0, 3).join(' ') || null,
       queues,
       copies,
+      verify: verifies.find(({ peerIdentity }) => peerIdentity === peer.identity) ?? null,
       ...(holdings?.get(peer.identity) ?? { heldBytes: 0, warning: null }),
     };
   };
@@ -86,13 +88,20 @@ async function reportOf({ members, settings }: StatusContext, name: string): Pro
       Promise.all([members.call(name, 'queueStatus', {}, signal), members.call(name, 'sinkStatus', {}, signal)]),
     );
     if (replies) {
-      const [{ queues, copyErrors, error }, { body: _, ...sink }] = replies;
-      return { name, queues, copyErrors, error, sink };
+      const [{ queues, copyErrors, verifies, error }, { body: _, ...sink }] = replies;
+      return { name, queues, copyErrors, verifies, error, sink };
     }
   } catch (error) {
     cause = messageOf(error);
   }
-  return { name, queues: [], copyErrors: [], sink: null, error: `Server ${name} gives no status: ${cause}` };
+  return {
+    name,
+    queues: [],
+    copyErrors: [],
+    verifies: [],
+    sink: null,
+    error: `Server ${name} gives no status: ${cause}`,
+  };
 }
 
 async function unreported(

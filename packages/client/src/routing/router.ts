@@ -40,6 +40,7 @@ const reads = new Set<MethodName>([
   'waitForReplication',
   'awaitDelivery',
   'planVerify',
+  'noteVerify',
   'awaitCatchUp',
   'compareRange',
   'compareRows',

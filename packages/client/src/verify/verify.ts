@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { type ComparedTable, type KeyRange, type Reply, type ServerStatus, WalshipError } from '@walship/wire-protocol';
 import type { Cluster } from '../cluster.js';
 import { badRequest, CALL_KEYS, type CallOptions, checkCallOptions, checkFlag, checkOptions } from '../options.js';
+import { withNotes } from './notes.js';
 import type { VerifyOptions, VerifyReport } from './report.js';
 import { Run } from './run.js';
 import { settleSuspects } from './suspects.js';
@@ -41,8 +42,9 @@ export async function verifyReplication(
   const timer = timeoutMs > TIMER_MS_MAX ? undefined : setTimeout(timeUp, timeoutMs);
   const signal = AbortSignal.any([ending.signal, ...(options.signal ? [options.signal] : [])]);
   setMaxListeners(0, signal);
+  const run = new Run(cluster, id, options, signal);
   try {
-    return await verify(new Run(cluster, id, options, signal), status);
+    return await withNotes(run, () => verify(run, status));
   } catch (error) {
     throw ending.signal.reason ?? error;
   } finally {
@@ -82,7 +84,7 @@ async function verify(run: Run, status: StatusReader): Promise<VerifyReport> {
 }
 
 async function tasksOf(run: Run, tables: readonly ComparedTable[], status: StatusReader): Promise<Task[]> {
-  const { servers } = run.options.onProgress ? await status({ signal: run.call.signal }) : { servers: [] };
+  const { servers } = await status({ signal: run.call.signal });
   const sizes = new Map(
     servers.flatMap(({ regions }) => regions.map((each) => [each.id, each.fileBytes + each.memstoreBytes] as const)),
   );

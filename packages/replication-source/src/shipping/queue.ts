@@ -1,6 +1,7 @@
 import { comparePositions, type LogFolder, type LogPosition } from '@walship/wal';
 import {
   type EditRecord,
+  editEnd,
   type Logger,
   messageOf,
   type Peer,
@@ -65,6 +66,7 @@ export class Queue {
     recordsRead: 0,
     recordsFiltered: 0,
     recordsShipped: 0,
+    rowsShipped: 0,
     batchesShipped: 0,
     bytesShipped: 0,
     editsDiscarded: 0,
@@ -285,7 +287,10 @@ export class Queue {
     if (shipped.length > 0) {
       counters.batchesShipped++;
       counters.recordsShipped += shipped.length;
-      for (const { block } of shipped) counters.bytesShipped += block.length;
+      for (const { block } of shipped) {
+        counters.bytesShipped += block.length;
+        for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) counters.rowsShipped++;
+      }
       counters.lastShippedAtMs = Date.now();
       counters.ageOfLastShippedMs = Math.max(0, counters.lastShippedAtMs - shipped[shipped.length - 1].writeTimeMs);
     }

@@ -84,6 +84,8 @@ export interface QueueCounters {
   /** Edit records with nothing for this peer. */
   readonly recordsFiltered: number;
   readonly recordsShipped: number;
+  /** Row mutations. */
+  readonly rowsShipped: number;
   readonly batchesShipped: number;
   readonly bytesShipped: number;
   /** Row mutations dropped, wholly or in part, because both sides had dropped their table or family. */
@@ -120,10 +122,33 @@ export interface CopyStatus extends Backlog {
   readonly bytesRead: number;
 }
 
+/** An estimate, which stays below 1 as long as the copy is listed. */
+export function copiedShare({ bytesRead, backlogBytes }: CopyStatus): number {
+  return Math.min(0.99, bytesRead / (bytesRead + backlogBytes || 1));
+}
+
 /** One line for an operator. */
-export function describeCopy({ table, kind, rowsRead, bytesRead, backlogBytes }: CopyStatus): string {
-  const percent = Math.min(99, Math.floor((100 * bytesRead) / (bytesRead + backlogBytes)));
+export function describeCopy(copy: CopyStatus): string {
+  const { table, kind, rowsRead } = copy;
+  const percent = Math.floor(100 * copiedShare(copy));
   return `${kind === 'copy' ? 'Copying' : 'Resyncing'} table ${table}: ${rowsRead} rows done, about ${percent}%.`;
+}
+
+/** What the client that runs a verify says of it. A run that its client has abandoned is `unfinished`. */
+export interface VerifyNote {
+  readonly outcome: 'running' | 'equal' | 'different' | 'unfinished';
+  /** Null for every table in the peer's scope. */
+  readonly table: string | null;
+  /** An estimate, from 0 to 1. */
+  readonly share: number;
+  readonly goodRows: number;
+  readonly badRows: number;
+}
+
+export interface VerifyStatus extends VerifyNote {
+  readonly peerIdentity: string;
+  /** When its client was last heard from. */
+  readonly atMs: number;
 }
 
 /** Its lag, backlog and error cover its queues and its copies. */
@@ -136,6 +161,8 @@ export interface PeerStatus extends Backlog {
   /** Set when those near the retention limit. */
   readonly warning: string | null;
   readonly queues: readonly QueueStatus[];
+  /** The latest that a live server has heard of. */
+  readonly verify: VerifyStatus | null;
 }
 
 /** What one server has received from other clusters. */
@@ -155,6 +182,9 @@ export interface ServerReplicationStatus {
   /** Why it did not answer, or cannot store offsets, take queues over or delete old logs. */
   readonly error: string | null;
 }
+
+/** The `throughMs` of a path that passes through HBase: an edit of any stamp may come on it at any time. */
+export const NO_WATERMARK = -1;
 
 /** Every edit of a path that is stamped up to a time has been delivered. */
 export interface Watermark {
@@ -178,11 +208,24 @@ export interface HorizonStatus {
   readonly throughMs: number | null;
   readonly heldBy: HorizonHolder | null;
   readonly inbound: readonly Watermark[];
+  /** Set while edits from HBase may come, or are owed to a peer. Compaction then keeps the markers of every age. */
+  readonly markersHeldBy?: readonly HorizonHolder[];
 }
 
-/** One line for an operator, or undefined if nothing holds the horizon back. */
-export function describeHorizon({ throughMs, heldBy }: HorizonStatus): string | undefined {
-  if (!heldBy) return undefined;
+/** A line for an operator on each thing that holds compaction back, or undefined if nothing does. */
+export function describeHorizon({ throughMs, heldBy, markersHeldBy = [] }: HorizonStatus): string | undefined {
+  const lines = [...(heldBy ? [describeHold(heldBy, throughMs)] : []), ...markersHeldBy.map(describeMarkerHold)];
+  return lines.join('\n') || undefined;
+}
+
+function describeMarkerHold(holder: HorizonHolder): string {
+  const kept = `HBase sends no watermarks, so all delete markers are kept for ${describeHolder(holder)}.`;
+  return holder.type === 'path'
+    ? `${kept} Once that link is gone for good, run: forget_source '${holder.path.at(-1)}'`
+    : kept;
+}
+
+function describeHold(heldBy: HorizonHolder, throughMs: number | null): string {
   const freed = throughMs ? `those up to ${new Date(throughMs).toISOString()}` : 'them once the link reports progress';
   return `As on any link, deletes and old versions are kept for ${describeHolder(heldBy)}. Compaction can drop ${freed}.`;
 }
@@ -223,6 +266,8 @@ export interface ReplicatedBlock {
   readonly writeTimeMs: number;
   /** The `createdAtMs` of a table that is younger than these edits, and that the sender means them for even so. */
   readonly intoTableOfMs?: number;
+  /** HBase knows a table only by its name, so its edits go into whichever has it now. */
+  readonly intoAnyTable?: boolean;
 }
 
 /** Why a block, by index, was not wholly applied. */
@@ -288,8 +333,11 @@ export interface ReplicationMethods {
       /** Without a table, the failure is in telling a sink of a gap. */
       readonly copyErrors: readonly { peerIdentity: string; table: string | null; error: string }[];
       readonly error: string | null;
+      readonly verifies: readonly VerifyStatus[];
     }
   >;
+  /** Kept in memory, for status. */
+  noteVerify: Method<PeerRequest & VerifyNote>;
   /** Sets a change aside if its sink is refusing it on this server. */
   setAsideHere: Method<
     PeerRequest & { readonly identity: string; readonly change: string },
