@@ -30,8 +30,14 @@ export default {
       to: {},
     },
     {
+      name: 'the-console-imports-no-package',
+      from: { path: '^apps/console/src/' },
+      to: { path: '^(packages|apps)/', pathNot: '^apps/console/' },
+    },
+    {
       name: 'only-through-the-index',
-      from: { path: '^((?:packages|apps)/[^/]+)/' },
+      // The comparison runs the very workloads of `walship bench`.
+      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/bench/compare/' },
       to: { path: '^(packages|apps)/[^/]+/src/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/(index|conformance)\\.ts$'] },
     },
     {

@@ -7,6 +7,7 @@ const interop = '**/*.interop.test.ts';
 export default defineConfig({
   resolve: {
     alias: [
+      { find: /^@walship\/console$/, replacement: `${root}apps/console/src/index.ts` },
       { find: /^@walship\/([a-z-]+)$/, replacement: `${root}packages/$1/src/index.ts` },
       { find: /^@walship\/([a-z-]+)\/([a-z-]+)$/, replacement: `${root}packages/$1/src/$2.ts` },
       { find: /^walship$/, replacement: `${root}apps/cluster/src/index.ts` },

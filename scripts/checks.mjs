@@ -19,6 +19,7 @@ function lockfilesArePortable() {
 const CHECKS = {
   'lint and format': tool('biome', 'check', '--error-on-warnings'),
   types: tool('tsc', '-p', '.'),
+  "the console's types": tool('tsc', '-p', 'apps/console/src/page'),
   'unused code': tool('knip', '--no-progress'),
   'import table': tool('depcruise', 'packages', 'apps'),
   lockfiles: lockfilesArePortable,

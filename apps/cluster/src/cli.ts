@@ -76,6 +76,7 @@ clusterCommand('shell', 'the HBase shell')
 
 clusterCommand('status', 'show servers, peers and lag')
   .option('--json', 'print one JSON object')
+  .option('--watch', 'print it again every 2 s; with --json, one object to a line')
   .action(async (options) => (await import('./commands/status.js')).status(options));
 
 clusterCommand('verify', "compare this cluster's rows with a peer's, and exit 1 if any differs")

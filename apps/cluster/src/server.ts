@@ -7,7 +7,9 @@ import { type Logger, RpcServer } from '@walship/wire-protocol';
 import type { Configuration } from './config/load.js';
 import { checkListenHost } from './config/read-settings.js';
 import { settingsFor } from './config/settings.js';
+import { Recorder } from './console/recorder.js';
 import { claimDataDir } from './data-dir.js';
+import { acceptHBase } from './hbase-door.js';
 import { listenHttp } from './http/listener.js';
 import { infoApp, infoRoleFor } from './http/routes.js';
 import { VERSION } from './version.js';
@@ -66,19 +68,24 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const rpc = await RpcServer.listen({ host, port: shifted(settings['hbase.regionserver.port']) });
     releases.push(() => rpc.close());
 
+    const cluster = await Cluster.open(keyText, { local: rpc, session });
+    releases.push(() => cluster.close());
+    const recorder = new Recorder(cluster);
+    releases.push(() => recorder.close());
+
     let phase: 'starting' | 'stopping' | undefined = 'starting';
     const trouble = (): string | undefined => phase ?? (session.isConnected ? undefined : 'no coordinator');
     const portSetting = 'hbase.regionserver.info.port';
     const info = { host, port: shifted(settings[portSetting]), portSetting, roleFor: infoRoleFor };
-    const http = settings[portSetting] < 0 ? undefined : await listenHttp({ ...info, app: infoApp({ trouble }) });
+    const http =
+      settings[portSetting] < 0 ? undefined : await listenHttp({ ...info, app: infoApp({ recorder, trouble }) });
     releases.push(() => http?.close());
 
-    const cluster = await Cluster.open(keyText, { local: rpc, session });
-    releases.push(() => cluster.close());
     const shared = { session, rpc, cluster, clusterId, logger };
     const source = new ReplicationSource({ ...shared, dataDir, sinks, settings: settingsFor('source', settings) });
     releases.push(() => source.close());
-    receiveReplication({ rpc, cluster, settings: settingsFor('receiver', settings) });
+    const receive = receiveReplication({ rpc, cluster, settings: settingsFor('receiver', settings) });
+    acceptHBase(rpc, { cluster, receive, logger, unavailable: trouble });
     const server = await RegionServer.start({
       ...shared,
       dataDir,

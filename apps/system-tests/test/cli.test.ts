@@ -19,6 +19,7 @@ describe('the commands that bring their own clusters', () => {
       .map((rest) => rest.split('#')[0].match(/value=.*/g));
     expect(scans).toEqual([['value=teapot'], ['value=teapot', 'value=kettle']]);
     expect(stdout).toContain('The backup has 100,000 rows');
+    expect(stdout).toMatch(/console.*\nsource +http:\S+\nbackup +http:/);
   });
 
   test('bench reports every figure', async () => {
@@ -82,7 +83,7 @@ test('status shows servers, peers, lag and why a link is stuck', async () => {
     });
   const { stdout } = await bed.run(['status'], { env });
   expect(stdout).toMatch(
-    new RegExp(`${name} +master +1 .* ${httpUrl}\n.*\n1 +${coordinator.key('/b')} +ENABLED .*\nPeer 1: `, 's'),
+    new RegExp(`${name} +master +1 .* ${httpUrl}\n.*\n1 +${coordinator.key('/b')} +stalled .*\nPeer 1: `, 's'),
   );
 
   const health = async () => (await fetch(`${httpUrl}/healthz`)).status;

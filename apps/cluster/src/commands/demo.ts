@@ -60,6 +60,9 @@ export async function demo(): Promise<void> {
   await step(`${formatCount(BULK_ROWS)} more rows, in the table "bulk"`);
   await replicateInBulk(source, backup);
 
+  await step('Each server has a console, which lasts as long as the demo');
+  console.log(`source  ${await consoleOf(source)}\nbackup  ${await consoleOf(backup)}`);
+
   if (process.stdin.isTTY) {
     await step('Your turn, on the source. Try help, or list_peers; exit ends the demo and deletes both clusters');
     console.log(`The backup, from another terminal:\n  node ${process.argv[1]} shell --cluster ${backup}\n`);
@@ -75,6 +78,11 @@ async function step(title: string): Promise<void> {
 
 function paint(style: 'bold' | 'cyan' | 'magenta', words: string): string {
   return styleText(style, words, { stream: process.stdout });
+}
+
+async function consoleOf(key: string): Promise<string | null> {
+  await using db = await connect(key);
+  return (await db.admin.status()).servers[0].httpUrl;
 }
 
 async function killServer(key: string): Promise<void> {

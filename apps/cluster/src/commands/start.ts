@@ -16,6 +16,7 @@ export function start(options: ConfigOptions & { readonly servers: number }): Pr
     ];
     const supervisor = new Supervisor({ key, dataDir, servers, serverArgs, logger: stderrLogger('start', settings) });
     const httpUrls = await supervisor.start();
+    if (process.stdout.isTTY && httpUrls.length > 0) console.log(`The console is at ${httpUrls[0]}`);
     return { details: ['cluster', supervisor.key, ...httpUrls], stop: () => supervisor.stop() };
   });
 }

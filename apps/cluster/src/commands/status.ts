@@ -1,42 +1,61 @@
-import { type ClusterStatus, connect, WalshipError } from '@walship/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ClusterStatus, connect, type Database, WalshipError } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { describeCopy, describeHorizon, type Peer, type ReplicationStatus } from '@walship/wire-protocol';
+import { describeCopy, describeHorizon, type ReplicationStatus } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+import { oneLine } from '../errors.js';
 import { formatBytes, formatDuration, formatTable } from '../format.js';
+import { type PeerReport, reportReplication } from '../replication-report.js';
 
 const TIMEOUT_MS = 10_000;
+const WATCH_INTERVAL_MS = 2000;
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+
+interface StatusCommand extends ConfigOptions {
+  readonly json?: boolean;
+  readonly watch?: boolean;
+}
 
 interface Report extends ClusterStatus {
   readonly key: string;
-  readonly peers: readonly (ReplicationStatus['peers'][number] & Pick<Peer, 'clusterKey' | 'sink'>)[];
+  readonly atMs: number;
+  readonly peers: readonly PeerReport[];
   /** What each server has received from other clusters. */
   readonly replication: ReplicationStatus['servers'];
   readonly horizon: ReplicationStatus['horizon'];
 }
 
-export async function status(options: ConfigOptions & { readonly json?: boolean }): Promise<void> {
-  const report = await gather(formatClusterKey((await loadConfiguration(options)).key));
-  const errorsAsText = (_: string, value: unknown): unknown => (value instanceof Error ? value.message : value);
+export async function status(options: StatusCommand): Promise<void> {
+  const key = formatClusterKey((await loadConfiguration(options)).key);
+  await using db = await connect(key, { timeoutMs: TIMEOUT_MS });
+  if (options.watch) return await watch(db, options);
+  const report = await gather(db);
   console.log(options.json ? JSON.stringify(report, errorsAsText, 2) : describe(report));
 }
 
-async function gather(key: string): Promise<Report> {
-  await using db = await connect(key, { timeoutMs: TIMEOUT_MS });
+/** Outlasts the cluster's failures, and shows each in place of the figures. */
+async function watch(db: Database, { json }: StatusCommand): Promise<never> {
+  for (;;) {
+    const report = await gather(db).catch((error) => ({ atMs: Date.now(), error: oneLine(error) }));
+    const heading = `${process.stdout.isTTY ? CLEAR_SCREEN : ''}${new Date(report.atMs).toISOString()}`;
+    if (json) console.log(JSON.stringify(report, errorsAsText));
+    else console.log(`${heading}\n${'error' in report ? `No status: ${report.error}` : describe(report)}\n`);
+    await sleep(WATCH_INTERVAL_MS);
+  }
+}
+
+function errorsAsText(_: string, value: unknown): unknown {
+  return value instanceof Error ? value.message : value;
+}
+
+async function gather({ admin, cluster }: Database): Promise<Report> {
+  const { key } = cluster;
   // Only a server knows the lag, and a report without it could be taken for one of a healthy cluster.
-  if (db.cluster.servers().length === 0) {
+  if (cluster.servers().length === 0) {
     throw new WalshipError('UNREACHABLE', `The cluster at ${key} has no live server. Start one.`);
   }
-  const { admin } = db;
-  const [cluster, replication, configs] = await Promise.all([
-    admin.status(),
-    admin.replicationStatus(),
-    admin.listPeers(),
-  ]);
-  const peers = replication.peers.map((peer) => {
-    const { clusterKey, sink } = configs.find(({ id }) => id === peer.id) ?? {};
-    return { ...peer, clusterKey, sink };
-  });
-  return { key, ...cluster, peers, replication: replication.servers, horizon: replication.horizon };
+  const [status, { servers, ...replication }] = await Promise.all([admin.status(), reportReplication(admin)]);
+  return { key, ...status, ...replication, replication: servers };
 }
 
 function describe({ key, clusterId, servers, unreachable, peers, replication, horizon }: Report): string {
@@ -50,9 +69,10 @@ function describe({ key, clusterId, servers, unreachable, peers, replication, ho
   const peerRows = peers.map((peer) => [
     peer.id,
     peer.clusterKey ?? `sink ${peer.sink}`,
-    peer.state,
+    peer.health,
     formatDuration(peer.lagMs),
     formatBytes(peer.backlogBytes),
+    formatBytes(peer.heldBytes),
   ]);
   const problems = [
     ...unreachable.map(({ name, error }) => `Server ${name}: ${error.message}`),
@@ -60,15 +80,22 @@ function describe({ key, clusterId, servers, unreachable, peers, replication, ho
     ...replication
       .filter(({ name, error }) => error && servers.some((server) => server.name === name))
       .map(({ name, error }) => `Server ${name}: ${error}`),
-    ...peers.flatMap(({ id, copies, warning, error }) =>
-      [...copies.map(describeCopy), warning, error].filter(Boolean).map((line) => `Peer ${id}: ${line}`),
+    ...peers.flatMap(({ id, copies, warning, reason }) =>
+      [...copies.map(describeCopy), warning, reason].filter(Boolean).map((line) => `Peer ${id}: ${line}`),
     ),
   ];
   return [
     `Cluster ${key} (${clusterId})`,
     formatTable([['SERVER', 'ROLE', 'REGIONS', 'MEMORY', 'HTTP'], ...serverRows]),
-    peers.length > 0 ? formatTable([['PEER', 'TARGET', 'STATE', 'LAG', 'BACKLOG'], ...peerRows]) : 'No peers.',
+    peers.length > 0
+      ? formatTable([['PEER', 'TARGET', 'STATE', 'LAG', 'BACKLOG', 'LOG HELD'], ...peerRows])
+      : 'No peers.',
     ...[describeHorizon(horizon) ?? []].flat(),
-    ...(problems.length > 0 ? [problems.join('\n')] : []),
+    ...(problems.length > 0 ? [problems.map(inert).join('\n')] : []),
   ].join('\n\n');
+}
+
+/** An error may quote a sink or a remote server, and must not drive the terminal. */
+function inert(line: string): string {
+  return line.replace(/\p{Cc}/gu, ' ');
 }

@@ -1,7 +1,10 @@
 import type { Role } from '@walship/wire-protocol';
 import { Hono } from 'hono';
+import { consoleApp } from '../console/app.js';
+import type { Recorder } from '../console/recorder.js';
 
 export interface InfoParts {
+  readonly recorder: Recorder;
   /** Why the server cannot serve, or nothing if it can. */
   trouble(): string | undefined;
 }
@@ -13,6 +16,7 @@ export function infoApp(parts: InfoParts): Hono {
     const trouble = parts.trouble();
     return context.text(`${trouble ?? 'ok'}\n`, trouble ? 503 : 200);
   });
+  app.route('/', consoleApp(parts.recorder));
   app.notFound((context) => context.text('not found\n', 404));
   return app;
 }

@@ -1,0 +1,24 @@
+import type { Admin, CallOptions } from '@walship/client';
+import type { Peer, PeerStatus, ReplicationStatus } from '@walship/wire-protocol';
+import { type Judgement, judgePeer } from './peer-health.js';
+
+export type PeerReport = PeerStatus & Judgement & Pick<Peer, 'identity' | 'clusterKey' | 'clusterId' | 'sink'>;
+
+export interface ReplicationReport extends ReplicationStatus {
+  readonly atMs: number;
+  readonly peers: readonly PeerReport[];
+}
+
+/** Each peer's status, with where it leads and how it is judged. */
+export async function reportReplication(admin: Admin, options?: CallOptions): Promise<ReplicationReport> {
+  const [status, configs] = await Promise.all([admin.replicationStatus(options), admin.listPeers(options)]);
+  const atMs = Date.now();
+  const peers = status.peers.flatMap((each) => {
+    const config = configs.find(({ id }) => id === each.id);
+    if (!config) return [];
+    const { identity, clusterKey, clusterId, sink } = config;
+    const peer = { ...each, identity, clusterKey, clusterId, sink };
+    return { ...peer, ...judgePeer(peer, status.servers, atMs) };
+  });
+  return { ...status, atMs, peers };
+}
