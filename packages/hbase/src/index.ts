@@ -1,1 +1,1 @@
-export {};
+export { HBaseReceiver, type HBaseReceiverOptions } from './inbound/receiver.js';

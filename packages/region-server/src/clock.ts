@@ -6,6 +6,7 @@ import {
   editTimestamp,
   firstCell,
   hashBytes,
+  isFromHBase,
   rowLength,
   rowStart,
   STAMP_COUNTER_MAX,
@@ -81,7 +82,7 @@ export class Clock {
     this.nowMs();
     for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
       const ms = editTimestamp(block, edit);
-      if (ms < this.#ms) continue;
+      if (ms < this.#ms || isFromHBase(block, edit)) continue;
       this.advanceTo(ms);
       this.#counter = Math.max(this.#counter, stampCounter(block, edit) + 1);
       if (!(effectsOf(block, edit) & DELETES)) continue;

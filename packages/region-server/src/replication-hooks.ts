@@ -1,11 +1,13 @@
 /** What this cluster has been promised by those that replicate to it. */
 export interface Inbound {
   /** Undefined if an edit of `path` may be applied this instant. Otherwise wait, and ask again. */
-  admit(path: readonly string[], copied?: boolean): Promise<void> | undefined;
+  admit(path: readonly string[], copied?: boolean, fromHBase?: boolean): Promise<void> | undefined;
   /** Every edit of `path` stamped at or before this millisecond has been applied already. */
   deliveredThroughMs(path: readonly string[]): number;
   /** No edit stamped at or before this millisecond can still arrive, or is still owed. It falls when a link appears. */
   horizonMs(): number;
+  /** Whether edits from HBase, which may be stamped at any time, can still arrive or are still owed. */
+  keepsMarkers(): boolean;
   /** Other clusters have been told that this one stamps nothing more up to here. */
   floorMs(): number;
   /** Catches up with what other servers have learnt. Awaited before taking a region from one. */
@@ -29,6 +31,7 @@ export const noReplication: ReplicationHooks = {
     admit: (): undefined => undefined,
     deliveredThroughMs: (): number => 0,
     horizonMs: (): number => Number.POSITIVE_INFINITY,
+    keepsMarkers: (): boolean => false,
     floorMs: (): number => 0,
     refresh: async (): Promise<void> => {},
   },

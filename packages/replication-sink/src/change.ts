@@ -5,12 +5,13 @@ import {
   decodeCells,
   type EditRecord,
   editEnd,
-  editTimestamp,
   FOREVER,
   generationOf,
+  isFromHBase,
   rowOf,
   stampOf,
   type TableSchema,
+  writtenAtMs,
 } from '@walship/wire-protocol';
 
 /** Where records come from. */
@@ -37,12 +38,17 @@ export class Change {
 
   /**
    * The same on every delivery, so a change whose id was seen may be skipped. It equals `version`, except that a copy
-   * adds a digest: that may bring another part of a mutation that the sink has had a part of.
+   * adds a digest: that may bring another part of a mutation that the sink has had a part of. So does a change from
+   * HBase, where the rows of one batch share a version.
    */
   get id(): string {
-    if (!this.copied) return this.version;
     const { block } = this.#record;
-    return `${this.version}-${hash('sha256', block.subarray(this.#edit, editEnd(block, this.#edit))).slice(0, 16)}`;
+    const fromHBase = isFromHBase(block, this.#edit);
+    if (!this.copied && !fromHBase) return this.version;
+    const edit = block.subarray(this.#edit, editEnd(block, this.#edit));
+    // Two of HBase's tables can log the same bytes at the same time and sequence number.
+    const digest = hash('sha256', fromHBase ? Buffer.concat([Buffer.from(this.table), edit]) : edit);
+    return `${this.version}-${digest.slice(0, 16)}`;
   }
 
   /** Its stamp, as 32 hex digits. Versions sort as changes apply, and a row's changes with one version are one mutation. */
@@ -50,9 +56,9 @@ export class Change {
     return stampOf(this.#record.block, this.#edit);
   }
 
-  /** When it was first written, in epoch milliseconds: the time in its stamp. */
+  /** When it was first written, in epoch milliseconds, by the clock of the cluster where that was. */
   get timeMs(): number {
-    return editTimestamp(this.#record.block, this.#edit);
+    return writtenAtMs(this.#record.block, this.#edit);
   }
 
   /** Which table of this name it belongs to. See `TableEvent`. */

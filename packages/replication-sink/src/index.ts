@@ -19,6 +19,7 @@ export { decodeMessage, deliveryOf, type EncodedMessage, encodeMessages, type Me
 export { type Delivery, Mirror, type MirroredChange, type MirroredRow } from './mirror.js';
 export {
   DEFAULT_RECEIVER_SETTINGS,
+  type ReceiveBatch,
   type ReceiverOptions,
   type ReceiverSettings,
   receiveReplication,

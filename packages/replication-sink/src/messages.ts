@@ -7,10 +7,10 @@ import {
   cellTimestamp,
   cellType,
   editEnd,
-  editTimestamp,
   familyIndex,
   familyOf,
   firstCell,
+  isFromHBase,
   qualifierLength,
   qualifierStart,
   rowLength,
@@ -20,6 +20,7 @@ import {
   valueLength,
   valueStart,
   WalshipError,
+  writtenAtMs,
 } from '@walship/wire-protocol';
 import type { Batch, Gap } from './batch.js';
 import type { Change } from './change.js';
@@ -85,7 +86,7 @@ export function encodeMessages({ clusterId, gap, tableEvents, records, changes }
     for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
       const change = changes[index++];
       out.raw(head);
-      if (copied) out.raw(Buffer.from(change.id));
+      if (copied || isFromHBase(block, edit)) out.raw(Buffer.from(change.id));
       else out.hex(block, edit + STAMP_OFFSET, STAMP_BYTES);
       writeAfterId(out, block, edit, cellHeads);
       messages.push({ json: out.take(), timeMs: change.timeMs, table, change });
@@ -96,7 +97,7 @@ export function encodeMessages({ clusterId, gap, tableEvents, records, changes }
 
 function writeAfterId(out: TextWriter, block: Buffer, edit: number, cellHeads: CellHeads): void {
   out.raw(ID_TO_VERSION).hex(block, edit + STAMP_OFFSET, STAMP_BYTES);
-  out.raw(VERSION_TO_TIME).integer(editTimestamp(block, edit));
+  out.raw(VERSION_TO_TIME).integer(writtenAtMs(block, edit));
   out.raw(TIME_TO_ROW).base64(block, rowStart(edit), rowLength(block, edit)).raw(ROW_TO_CELLS);
   for (let cell = firstCell(block, edit), end = editEnd(block, edit); cell < end; ) {
     out.raw(cellHeads.of(block, cell)).base64(block, qualifierStart(block, cell), qualifierLength(block, cell));

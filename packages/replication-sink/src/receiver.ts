@@ -40,13 +40,20 @@ export interface ReceiverOptions {
   readonly settings?: Partial<ReceiverSettings>;
 }
 
-/** Has a server take batches from other clusters, and answer each once it is durable. */
-export function receiveReplication(options: ReceiverOptions): void {
+export type ReceiveBatch = (
+  request: RequestOf<'replicate'>,
+  body: Buffer,
+  signal: AbortSignal,
+) => Promise<ResponseOf<'replicate'>>;
+
+/** Has a server take batches from other clusters, and answer each once it is durable. Gives the same way in to other protocols. */
+export function receiveReplication(options: ReceiverOptions): ReceiveBatch {
   const receiver = new Receiver(options.cluster, { ...DEFAULT_RECEIVER_SETTINGS, ...options.settings });
   options.rpc.handle({
     replicate: (request, body, { signal }) => receiver.receive(request, body, signal),
     sinkStatus: () => receiver.status,
   });
+  return (request, body, signal) => receiver.receive(request, body, signal);
 }
 
 class Receiver {
@@ -105,7 +112,7 @@ class Receiver {
     let tableCreatedAtMs: number | undefined;
     // Only the sender knows whether the edits belong to a table that both sides have since dropped or truncated.
     const check = ({ createdAtMs }: TableSchema): void => {
-      if (createdAtMs <= writeTimeMs || createdAtMs === intoTableOfMs) return;
+      if (block.intoAnyTable || createdAtMs <= writeTimeMs || createdAtMs === intoTableOfMs) return;
       tableCreatedAtMs = createdAtMs;
       throw new WalshipError('TABLE_NOT_FOUND', `Table ${table} is younger than these edits.`);
     };

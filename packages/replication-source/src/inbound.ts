@@ -34,11 +34,13 @@ export class InboundPaths {
   }
 
   /** Undefined if an edit of `path` may be applied this instant. Otherwise wait, and ask again. */
-  admit(path: readonly string[], copied = false): Promise<void> | undefined {
+  admit(path: readonly string[], copied = false, fromHBase = false): Promise<void> | undefined {
     const key = path.join();
     const inflow = this.#ledger.paths.get(key);
     if (inflow && !inflow.isForgotten && (!copied || inflow.doubt === FULL_DOUBT)) return undefined;
-    const recording = this.#recording.get(key) ?? this.#record(path).finally(() => this.#recording.delete(key));
+    // A copy may hold edits from HBase, but its path starts at the cluster that stored them.
+    const recording =
+      this.#recording.get(key) ?? this.#record(path, fromHBase && !copied).finally(() => this.#recording.delete(key));
     this.#recording.set(key, recording);
     return recording;
   }
@@ -50,6 +52,10 @@ export class InboundPaths {
 
   horizonMs(): number {
     return this.#horizon.throughMs ?? Number.POSITIVE_INFINITY;
+  }
+
+  keepsMarkers(): boolean {
+    return this.#horizon.markersHeldBy !== undefined;
   }
 
   floorMs(): number {
@@ -65,8 +71,8 @@ export class InboundPaths {
     return this.#reconciler.close();
   }
 
-  async #record(path: readonly string[]): Promise<void> {
-    await updateLedger(this.#session, (ledger) => takeSurprise(ledger, path));
+  async #record(path: readonly string[], isThroughHBase: boolean): Promise<void> {
+    await updateLedger(this.#session, (ledger) => takeSurprise(ledger, path, isThroughHBase));
     await this.refresh();
   }
 }

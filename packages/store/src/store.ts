@@ -33,6 +33,8 @@ export interface StoreOptions {
   readonly schema: TableSchema;
   /** Edits up to this millisecond may be folded. It may fall: an older edit added later meets only what is left. */
   readonly horizonMs: () => number;
+  /** Whether edits of any stamp may still be added, as HBase's may. Folding then drops overruled puts, but no spent marker. */
+  readonly keepsMarkers?: () => boolean;
   readonly nowMs?: () => number;
   /** Records the state durably. Calls never overlap. After one rejects, the store does no more background work. */
   readonly commit: (state: StoreState) => Promise<void>;
@@ -56,9 +58,9 @@ export class Store {
   }
 
   static async open(host: StoreHost, options: StoreOptions): Promise<Store> {
-    const { nowMs = Date.now, isShared = () => false } = options;
+    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false } = options;
     await host.disk.promises.mkdir(options.folder, { recursive: true, mode: 0o700 });
-    return new Store(host, { ...options, nowMs, isShared });
+    return new Store(host, { ...options, nowMs, isShared, keepsMarkers });
   }
 
   get schema(): TableSchema {

@@ -175,7 +175,15 @@ export class Upkeep implements Tenant {
     const nowMs = this.#options.nowMs();
     const others = memstores.map(({ summary }) => summary);
     const { completeMs } = foldLimits(this.#options.horizonMs(), [], others);
-    return needsMajor(files, families, completeMs, nowMs, nowMs - this.#openedAtMs) ? files : pickTier(files);
+    const isDue = needsMajor(
+      files,
+      families,
+      completeMs,
+      this.#options.keepsMarkers(),
+      nowMs,
+      nowMs - this.#openedAtMs,
+    );
+    return isDue ? files : pickTier(files);
   }
 
   async #flushFrozen(): Promise<void> {
@@ -216,6 +224,7 @@ export class Upkeep implements Tenant {
       range,
       schema: this.#store.schema,
       nowMs: nowMs(),
+      keepsMarkers: this.#options.keepsMarkers(),
       newestMs: newestOf(inputs),
     };
     try {

@@ -11,6 +11,7 @@ import {
 } from './cell-block.js';
 import { WalshipError } from './errors.js';
 import { EDIT_BYTES_MAX, FAMILY_BYTES_MAX, QUALIFIER_BYTES_MAX, ROW_BYTES_MAX, VALUE_BYTES_MAX } from './limits.js';
+import { copyWords, wordsOf } from './words.js';
 
 /** Up to this length, copying ASCII in a loop beats the call into the UTF-8 encoder. */
 const LOOP_TEXT_LENGTH_MAX = 32;
@@ -19,6 +20,7 @@ const UTF8_BYTES_PER_UNIT_MAX = 3;
 /** Writes a cell block. If a call throws, `truncate` back to the start of its edit and carry on. */
 export class BlockBuilder {
   #buffer: Buffer = NO_BYTES;
+  #words: DataView | undefined;
   #length = 0;
   #edit = 0;
   readonly #initialBytes: number;
@@ -36,17 +38,26 @@ export class BlockBuilder {
     return this.#buffer;
   }
 
+  /** A view of `buffer`. */
+  get words(): DataView {
+    this.#words ??= wordsOf(this.#buffer);
+    return this.#words;
+  }
+
   /** Starts an edit with a blank stamp, and returns its offset. */
   beginEdit(row: Bytes): number {
-    this.#reserve(EDIT_HEADER_BYTES);
-    const edit = this.#length;
-    const buffer = this.#buffer;
-    for (let at = edit; at <= edit + FLAGS_OFFSET; at++) buffer[at] = 0;
-    this.#edit = edit;
-    this.#length += EDIT_HEADER_BYTES;
+    const edit = this.#beginHeader();
     const length = this.#write(row, ROW_BYTES_MAX, 'row key');
     if (length === 0) throw new WalshipError('BAD_REQUEST', 'A row key cannot be empty.');
     writeU16(this.#buffer, edit + FLAGS_OFFSET + 1, length);
+    return edit;
+  }
+
+  /** As `beginEdit`, for a row within a larger buffer. The caller has checked its length. */
+  beginEditOver(source: Uint8Array, rowStart: number, rowLength: number): number {
+    const edit = this.#beginHeader();
+    writeU16(this.#buffer, edit + FLAGS_OFFSET + 1, rowLength);
+    this.copy(source, rowStart, rowStart + rowLength);
     return edit;
   }
 
@@ -63,10 +74,18 @@ export class BlockBuilder {
     const familyLength = this.#write(family, FAMILY_BYTES_MAX, 'family name');
     const qualifierLength = this.#write(qualifier, QUALIFIER_BYTES_MAX, 'qualifier');
     const valueLength = this.#write(value, VALUE_BYTES_MAX, 'value');
-    const buffer = this.#buffer;
-    buffer[cell + 1] = familyLength;
-    writeU16(buffer, cell + 2, qualifierLength);
-    writeU32(buffer, cell + 4, valueLength);
+    this.#writeLengths(cell, familyLength, qualifierLength, valueLength);
+  }
+
+  /** Starts a cell whose family, qualifier and value the caller has checked, and will `copy` in next. */
+  addCellHeader(
+    type: number,
+    timestamp: number,
+    familyLength: number,
+    qualifierLength: number,
+    valueLength: number,
+  ): void {
+    this.#writeLengths(this.#beginCell(type, timestamp), familyLength, qualifierLength, valueLength);
   }
 
   /** Copies a cell of another block, giving it a timestamp of its own. */
@@ -89,6 +108,13 @@ export class BlockBuilder {
     this.#length += end - start;
   }
 
+  /** As `copy`, and faster where the source's view is kept for many calls. */
+  copyWords(source: DataView, start: number, end: number): void {
+    this.#reserve(end - start);
+    copyWords(source, start, end, this.words, this.#length);
+    this.#length += end - start;
+  }
+
   truncate(length: number): void {
     this.#length = length;
   }
@@ -97,8 +123,26 @@ export class BlockBuilder {
   finish(): Buffer {
     const block = this.#buffer.subarray(0, this.#length);
     this.#buffer = NO_BYTES;
+    this.#words = undefined;
     this.#length = 0;
     return block;
+  }
+
+  #beginHeader(): number {
+    this.#reserve(EDIT_HEADER_BYTES);
+    const edit = this.#length;
+    const buffer = this.#buffer;
+    for (let at = edit; at <= edit + FLAGS_OFFSET; at++) buffer[at] = 0;
+    this.#edit = edit;
+    this.#length += EDIT_HEADER_BYTES;
+    return edit;
+  }
+
+  #writeLengths(cell: number, familyLength: number, qualifierLength: number, valueLength: number): void {
+    const buffer = this.#buffer;
+    buffer[cell + 1] = familyLength;
+    writeU16(buffer, cell + 2, qualifierLength);
+    writeU32(buffer, cell + 4, valueLength);
   }
 
   #beginCell(type: number, timestamp: number | undefined): number {
@@ -161,6 +205,7 @@ export class BlockBuilder {
     const grown = Buffer.allocUnsafe(Math.max(needed, this.#buffer.length * 2, this.#initialBytes));
     this.#buffer.copy(grown, 0, 0, this.#length);
     this.#buffer = grown;
+    this.#words = undefined;
   }
 }
 

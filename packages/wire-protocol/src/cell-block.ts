@@ -13,6 +13,8 @@ import { compareBytes, readU16, readU32 } from './bytes.js';
 export const STAMP_OFFSET = 4;
 export const STAMP_BYTES = 16;
 export const FLAGS_OFFSET = 20;
+/** The only flag: the stamp was derived from an edit of HBase's, and is no reading of a clock. */
+export const FROM_HBASE = 1;
 export const EDIT_HEADER_BYTES = 23;
 export const CELL_HEADER_BYTES = 8;
 /** Set in a cell's type byte when it has a timestamp of its own. Other cells take their edit's. */
@@ -44,6 +46,10 @@ export function editEnd(block: Uint8Array, edit: number): number {
 /** The timestamp that the server gave the edit: the millisecond of its stamp. */
 export function editTimestamp(block: Uint8Array, edit: number): number {
   return readU16(block, edit + STAMP_OFFSET) * 2 ** 32 + readU32(block, edit + STAMP_OFFSET + 2);
+}
+
+export function isFromHBase(block: Uint8Array, edit: number): boolean {
+  return block[edit + FLAGS_OFFSET] === FROM_HBASE;
 }
 
 export function rowStart(edit: number): number {

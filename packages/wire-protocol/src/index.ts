@@ -15,6 +15,7 @@ export {
   WalshipError,
   type WireError,
 } from './errors.js';
+export * from './hbase-stamp.js';
 export * from './inspect-block.js';
 export * from './keep-families.js';
 export * from './key-range.js';
@@ -29,8 +30,10 @@ export * from './messages/replication.js';
 export * from './messages/verify.js';
 export * from './retry.js';
 export * from './rpc/connection.js';
+export * from './rpc/credential.js';
 export * from './rpc/gate.js';
 export * from './rpc/server.js';
 export * from './schema.js';
 export * from './server-name.js';
 export * from './stamp.js';
+export * from './words.js';

@@ -7,6 +7,7 @@ import {
   EDIT_HEADER_BYTES,
   editEnd,
   FLAGS_OFFSET,
+  FROM_HBASE,
   familyIndex,
   familyLength,
   familyStart,
@@ -66,7 +67,7 @@ function checkedEditEnd(block: Buffer, edit: number): number {
   const end = editEnd(block, edit);
   if (end > block.length || firstCell(block, edit) > end) throw malformed(edit, 'an edit overruns its block');
   if (end - edit > EDIT_BYTES_MAX) throw malformed(edit, `an edit is over ${EDIT_BYTES_MAX} bytes`);
-  if (block[edit + FLAGS_OFFSET] !== 0) throw malformed(edit, 'an edit has flags of a newer format');
+  if (block[edit + FLAGS_OFFSET] > FROM_HBASE) throw malformed(edit, 'an edit has flags of a newer format');
   const length = rowLength(block, edit);
   if (length === 0 || length > ROW_BYTES_MAX) throw malformed(edit, `a row key has ${length} bytes`);
   return end;

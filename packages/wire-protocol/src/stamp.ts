@@ -6,7 +6,7 @@
  * The first two fields are a hybrid logical clock, and the last two break ties. Stamps order as unsigned bytes.
  */
 import { compareBytes, readU16, writeU16, writeU32 } from './bytes.js';
-import { STAMP_BYTES, STAMP_OFFSET } from './cell-block.js';
+import { FLAGS_OFFSET, STAMP_BYTES, STAMP_OFFSET } from './cell-block.js';
 
 export const STAMP_COUNTER_MAX = 0xffff;
 
@@ -28,6 +28,7 @@ export function writeStamp(block: Uint8Array, edit: number, ms: number, counter:
   writeU16(block, at + 6, counter);
   writeU32(block, at + 8, origin.cluster);
   writeU32(block, at + 12, origin.server);
+  block[edit + FLAGS_OFFSET] = 0;
 }
 
 export function stampCounter(block: Uint8Array, edit: number): number {

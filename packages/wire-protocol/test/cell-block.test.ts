@@ -132,7 +132,7 @@ describe('a cell block', () => {
   });
 
   test.each([
-    ['flags of a newer format', 20, 1],
+    ['flags of a newer format', 20, 2],
     ['unknown type 5', 25, 5],
     ['parts that its type does not take', 25, CellType.deleteFamily],
     ['a timestamp is over', 45, 0x7f],

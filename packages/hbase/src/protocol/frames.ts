@@ -79,6 +79,11 @@ abstract class StreamReader {
     return this.#buffered;
   }
 
+  /** Whether the sender owes the rest of something. */
+  get isMidMessage(): boolean {
+    return this.#buffered > 0 || this.#frameBytes >= 0;
+  }
+
   push(chunk: Buffer): void {
     this.#chunks.push(chunk);
     this.#buffered += chunk.length;
@@ -120,6 +125,10 @@ export class RequestReader extends StreamReader {
   /** Set by the `next` that reads it, and so before the first request. */
   get header(): ConnectionHeader | undefined {
     return this.#header;
+  }
+
+  override get isMidMessage(): boolean {
+    return !this.#header || super.isMidMessage;
   }
 
   /** Throws `BAD_FRAME`, `TOO_LARGE` or `UNSUPPORTED`. */

@@ -23,6 +23,7 @@ const message = defineMessages(`
     optional bytes inline_cell = 2;
     optional int32 cell_count = 3;
   }
+  message BulkLoad { optional bool replicate = 6 [default = true]; }
   message ReplicateRequest { repeated WalEntry entries = 1; }
 `);
 
@@ -43,6 +44,9 @@ export interface WalEntry {
   /** How many of the request's cells are this entry's. Anything, negative too, until it is checked. */
   readonly cellCount: number;
 }
+
+/** The value of a bulk-load marker. A load can be marked as meant for its own cluster alone. */
+export const BulkLoad: Message<{ readonly replicate: boolean }> = message('BulkLoad');
 
 export interface ReplicateRequest {
   readonly entries: readonly WalEntry[];

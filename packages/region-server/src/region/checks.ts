@@ -8,6 +8,7 @@ import {
   familyNotFound,
   familyOf,
   firstCell,
+  isFromHBase,
   type KeyRange,
   printable,
   type ReadOptions,
@@ -70,6 +71,8 @@ export function checkStamps(block: Buffer, origin: string, clock: Clock, skewMsM
   let lowestMs = Number.POSITIVE_INFINITY;
   let highestMs = 0;
   for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
+    // Its stamp is no reading of a clock, and no watermark speaks for it.
+    if (isFromHBase(block, edit)) continue;
     const ms = editTimestamp(block, edit);
     if (ms < lowestMs) lowestMs = ms;
     if (ms > highestMs) highestMs = ms;
@@ -87,7 +90,7 @@ export function checkStamps(block: Buffer, origin: string, clock: Clock, skewMsM
 export function editsStampedAfter(block: Buffer, ms: number): Buffer {
   const later = new BlockBuilder(block.length);
   for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
-    if (editTimestamp(block, edit) > ms) later.copy(block, edit, editEnd(block, edit));
+    if (editTimestamp(block, edit) > ms || isFromHBase(block, edit)) later.copy(block, edit, editEnd(block, edit));
   }
   return later.finish();
 }

@@ -4,6 +4,7 @@ import {
   type Answer,
   type EditRecord,
   inspectBlock,
+  isFromHBase,
   type KeyRange,
   type ReadOptions,
   type RegionStatus,
@@ -96,6 +97,7 @@ export class Region {
       schema: this.#schema,
       isShared: (name) => storeFileWriter(name)?.region !== this.id,
       horizonMs: () => this.#horizonMs(),
+      keepsMarkers: () => this.#context.inbound.keepsMarkers(),
       commit: ({ files, flushedSequence }) => this.#commitFiles(files, flushedSequence),
     });
     this.#store = store;
@@ -124,7 +126,8 @@ export class Region {
   async write(request: WriteRequest, block: Buffer, firstSentMs: number | undefined): Promise<Answer<'write'>> {
     const { stores, inbound, lease } = this.#context;
     while (this.isServing) {
-      const wait = stores.room() ?? (request.path && inbound.admit(request.path, request.copied));
+      const wait =
+        stores.room() ?? (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0)));
       if (!wait) break;
       await wait;
     }

@@ -4,7 +4,7 @@ import { encodeNode, isCoordError, type Operation } from '@walship/coord';
 import type { TableSchema } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import type { Members } from '../members.js';
-import { deliveredThroughMs } from '../watermarks/ledger.js';
+import { deliveredThrough } from '../watermarks/ledger.js';
 import { COPIES, childNames, untilSettled } from '../znodes.js';
 import { accountOf, type TableDebt, wantsPlan } from './account.js';
 import type { AccountsContext } from './accounts.js';
@@ -37,7 +37,7 @@ export function planCopies(context: PlannerContext, identity: string, signal: Ab
     const debts = [...account.debts.values()].filter(({ unplanned }) => unplanned);
     const tables = debts.map(({ schema }) => schema.name);
     const sizes = debts.length > 0 ? await members.askAll('settleTables', { tables }, signal) : [];
-    const sinceMs = await deliveredThroughMs(session, peer);
+    const { timeMs: sinceMs, stampedMs } = await deliveredThrough(session, peer);
 
     const path = recordPath(identity);
     if (!records.peer) {
@@ -50,7 +50,7 @@ export function planCopies(context: PlannerContext, identity: string, signal: Ab
     const planTable = async (debt: TableDebt, index: number): Promise<void> => {
       const { schema, record } = debt;
       const bytesTotal = sizes.reduce((sum, { bytes }) => sum + bytes[index], 0);
-      const copy = await copyFor(context.cluster, debt, sinceMs, bytesTotal);
+      const copy = await copyFor(context.cluster, debt, stampedMs, bytesTotal);
       const planned = { revision, schemaVersion: schema.version, copy };
       await session.multi([unchanged, writeTable(recordPath(identity, schema.incarnation), planned, record?.version)]);
     };

@@ -2,6 +2,8 @@
 import {
   type Answer,
   editEnd,
+  editTimestamp,
+  isFromHBase,
   type RequestOf,
   type ResponseOf,
   type RowVerdict,
@@ -14,6 +16,7 @@ import type { OwnRegion } from './own-region.js';
 import type { Remote } from './remote.js';
 
 const NO_DIGEST = Buffer.alloc(DIGEST_BYTES);
+const NO_STAMP = Buffer.alloc(STAMP_BYTES);
 const DESCRIPTION_BYTES = DIGEST_BYTES + STAMP_BYTES;
 
 /** This server's part in reading rows. */
@@ -54,7 +57,7 @@ export async function compareRows(
 }
 
 export async function describeRows(side: Side, request: RequestOf<'describeRows'>): Promise<Answer<'describeRows'>> {
-  const readings = await read(side.region, request.keys);
+  const readings = await read(side, request.keys);
   const clockMs = Math.max(request.clockMs, side.clockMs());
   const rows = readings.map(({ row }) => canonicalAt(row, request.families, clockMs));
   const body = Buffer.concat(readings.flatMap(({ stamp }, index) => [digestIfPresent(rows[index]), stamp]));
@@ -68,7 +71,7 @@ export async function readPairs(
   { table, families, keys }: RequestOf<'compareRows'>,
   withCells: boolean,
 ): Promise<RowPair[]> {
-  const readings = await read(side.region, keys);
+  const readings = await read(side, keys);
   const request = { table, families, keys: keys.slice(0, readings.length), clockMs: side.clockMs(), withCells };
   const { clockMs, cells, body } = await remote.callRegion(table, keys[0], 'describeRows', request);
   return readings.slice(0, body.length / DESCRIPTION_BYTES).map(({ row, stamp }, index) => {
@@ -93,16 +96,21 @@ export async function readPairs(
  * A row that is put and deleted between two readings reads the same in both, and only its stamp shows the change.
  * The stamp is read second, so that it covers every edit that the cells show.
  */
-async function read(region: OwnRegion, keys: readonly Buffer[]): Promise<Reading[]> {
+async function read(side: Side, keys: readonly Buffer[]): Promise<Reading[]> {
+  const { region } = side;
   const visible = await region.visibleRows(keys);
   const stored = await region.storedRows(keys.slice(0, visible.length));
-  return stored.map((edits, index) => ({ row: visible[index], stamp: lastStamp(edits) }));
+  const clockMs = side.clockMs();
+  return stored.map((edits, index) => ({ row: visible[index], stamp: lastStamp(edits, clockMs) }));
 }
 
-function lastStamp(edits: Buffer): Buffer {
-  let last = 0;
-  while (editEnd(edits, last) < edits.length) last = editEnd(edits, last);
-  return edits.subarray(last + STAMP_OFFSET, last + STAMP_OFFSET + STAMP_BYTES);
+/** Leaves out what HBase has dated ahead of the clock, which a mirror would otherwise have to move the clock past. */
+function lastStamp(edits: Buffer, clockMs: number): Buffer {
+  let last = -1;
+  for (let edit = 0; edit < edits.length; edit = editEnd(edits, edit)) {
+    if (!isFromHBase(edits, edit) || editTimestamp(edits, edit) < clockMs) last = edit;
+  }
+  return last < 0 ? NO_STAMP : edits.subarray(last + STAMP_OFFSET, last + STAMP_OFFSET + STAMP_BYTES);
 }
 
 function digestIfPresent(row: Buffer): Buffer {

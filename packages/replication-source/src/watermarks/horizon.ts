@@ -1,13 +1,15 @@
 import type { HorizonHolder, HorizonStatus, Peer } from '@walship/wire-protocol';
-import { holdingPaths, type Ledger } from './ledger.js';
+import { holdingPaths, type Ledger, passesHBase } from './ledger.js';
 
 /** The lowest of the inbound watermarks, and of the times that the peers and the rings have been brought up to. */
 export function horizonOf(ledger: Ledger, peers: readonly Peer[]): HorizonStatus {
   const inbound = holdingPaths(ledger);
   let throughMs = Number.POSITIVE_INFINITY;
   let heldBy: HorizonHolder | null = null;
+  const markersHeldBy: HorizonHolder[] = [];
   const hold = (ms: number, holder: HorizonHolder): void => {
-    if (ms < throughMs) [throughMs, heldBy] = [ms, holder];
+    if (passesHBase({ throughMs: ms })) markersHeldBy.push(holder);
+    else if (ms < throughMs) [throughMs, heldBy] = [ms, holder];
   };
   // Paths come first, and so win a tie: a peer is never further along than the paths that feed it.
   for (const { path, throughMs: ms } of inbound) hold(ms, { type: 'path', path });
@@ -20,5 +22,9 @@ export function horizonOf(ledger: Ledger, peers: readonly Peer[]): HorizonStatus
     if (!wayBack || ledger.paths.get(sender)?.isForgotten !== false) continue;
     hold(wayBack.throughMs, { type: 'wayBack', path: wayBack.path });
   }
-  return { throughMs: heldBy ? throughMs : null, heldBy, inbound };
+  // A peer needs naming only once no link from HBase is left.
+  const owed =
+    markersHeldBy.length > 0 ? [] : peers.filter(({ identity }) => ledger.peers.get(identity)?.isOwedHBaseEdits);
+  for (const { id } of owed) markersHeldBy.push({ type: 'peer', id });
+  return { throughMs: heldBy ? throughMs : null, heldBy, inbound, ...(markersHeldBy.length > 0 && { markersHeldBy }) };
 }

@@ -1,5 +1,5 @@
 import { decodeNode, encodeNode, type Session, type Watcher } from '@walship/coord';
-import type { Peer, Watermark } from '@walship/wire-protocol';
+import { NO_WATERMARK, type Peer, type Watermark } from '@walship/wire-protocol';
 import { untilSettled, WATERMARKS } from '../znodes.js';
 
 /** No repeat is this late, so a forgotten path's watermark can go too. */
@@ -7,7 +7,7 @@ const FORGOTTEN_MS_MAX = 30 * 86_400_000;
 
 /** What is known of one path into this cluster. */
 export interface Inflow {
-  /** Any edit of the path up to here that still comes is a repeat, unless it is copied. True for ever, once said. */
+  /** Any edit of the path up to here that still comes is a repeat, unless it is copied. True for ever, once said. May be `NO_WATERMARK`. */
   throughMs: number;
   /** How many more of its sender's rounds must pass before no edit older than `throughMs` is expected. */
   doubt: number;
@@ -27,6 +27,8 @@ interface Sender {
 /** What is known of one peer of this cluster. */
 export interface Outflow {
   deliveredThroughMs: number;
+  /** It may lack edits from HBase, which `deliveredThroughMs` does not speak for. */
+  isOwedHBaseEdits?: true;
   /** Set while the peer has a peer of its own that it has never reached, which may be this cluster. */
   heldAtMs?: number;
   /** The cluster that may have heard of the link, and must hear of its removal. */
@@ -82,6 +84,7 @@ export function updateLedger(session: Session, change: (ledger: Ledger) => void)
     // What may still arrive is owed to the peers too.
     const arrivedMs = arrivedThroughMs(ledger);
     for (const peer of ledger.peers.values()) peer.deliveredThroughMs = Math.min(peer.deliveredThroughMs, arrivedMs);
+    if (hasHBaseLink(ledger)) for (const peer of ledger.peers.values()) peer.isOwedHBaseEdits = true;
     for (const [key, { isForgotten, throughMs }] of ledger.paths) {
       if (isForgotten && throughMs < ledger.floorMs - FORGOTTEN_MS_MAX) ledger.paths.delete(key);
     }
@@ -102,18 +105,36 @@ export function outflowOf({ peers }: Ledger, identity: string): Outflow {
 export function holdingPaths({ paths }: Ledger): Watermark[] {
   return [...paths]
     .filter(([, { isForgotten }]) => !isForgotten)
-    .map(([key, { throughMs, doubt }]) => ({ path: key.split(','), throughMs: doubt > 0 ? 0 : throughMs }));
+    .map(([key, { throughMs, doubt }]) => ({
+      path: key.split(','),
+      throughMs: doubt > 0 ? Math.min(0, throughMs) : throughMs,
+    }));
 }
 
+export function passesHBase({ throughMs }: Pick<Watermark, 'throughMs'>): boolean {
+  return throughMs === NO_WATERMARK;
+}
+
+export function hasHBaseLink(ledger: Ledger): boolean {
+  return holdingPaths(ledger).some(passesHBase);
+}
+
+/** Of the paths that have watermarks. */
 export function arrivedThroughMs(ledger: Ledger): number {
-  return holdingPaths(ledger).reduce((lowest, { throughMs }) => Math.min(lowest, throughMs), Number.POSITIVE_INFINITY);
+  return holdingPaths(ledger)
+    .filter((path) => !passesHBase(path))
+    .reduce((lowest, { throughMs }) => Math.min(lowest, throughMs), Number.POSITIVE_INFINITY);
 }
 
 /**
  * A peer has been sent every edit in its scope that this cluster holds with a stamp up to this time, and the cluster
  * keeps every later marker. It falls, as far as 0, before older edits come in from a new or copying upstream, so a
- * resync reads it when it starts.
+ * resync reads it when it starts. `stampedMs` is the same, unless edits from HBase with older stamps may be owed too.
  */
-export async function deliveredThroughMs(session: Session, { identity }: Pick<Peer, 'identity'>): Promise<number> {
-  return (await readLedger(session)).peers.get(identity)?.deliveredThroughMs ?? 0;
+export async function deliveredThrough(
+  session: Session,
+  { identity }: Pick<Peer, 'identity'>,
+): Promise<{ timeMs: number; stampedMs: number }> {
+  const { deliveredThroughMs = 0, isOwedHBaseEdits } = (await readLedger(session)).peers.get(identity) ?? {};
+  return { timeMs: deliveredThroughMs, stampedMs: isOwedHBaseEdits ? 0 : deliveredThroughMs };
 }

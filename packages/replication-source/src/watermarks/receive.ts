@@ -1,6 +1,6 @@
 /** How the ledger changes on what comes from other clusters. */
-import { type RequestOf, WalshipError, type Watermark } from '@walship/wire-protocol';
-import type { Inflow, Ledger } from './ledger.js';
+import { NO_WATERMARK, type RequestOf, WalshipError, type Watermark } from '@walship/wire-protocol';
+import { type Inflow, type Ledger, passesHBase } from './ledger.js';
 
 /** The next round of a sender may have begun before its edit came. The one after it cannot have. */
 export const FULL_DOUBT = 2;
@@ -43,7 +43,8 @@ export function takeMessage(ledger: Ledger, message: Message, isFarAhead: (ms: n
   for (const { path, throughMs } of watermarks) {
     const inflow = isNewest ? recordPath(ledger, path) : ledger.paths.get(path.join());
     if (!inflow || isFarAhead(throughMs)) continue;
-    inflow.throughMs = Math.max(inflow.throughMs, throughMs);
+    const hasNone = throughMs === NO_WATERMARK || passesHBase(inflow);
+    inflow.throughMs = hasNone ? NO_WATERMARK : Math.max(inflow.throughMs, throughMs);
     ledger.floorMs = Math.max(ledger.floorMs, throughMs);
   }
   if (!isNewest || kind === 'announcement') return;
@@ -56,7 +57,7 @@ export function takeMessage(ledger: Ledger, message: Message, isFarAhead: (ms: n
 }
 
 /** An edit is about to be applied that no watermark accounts for: its path is new, or it is copied. */
-export function takeSurprise(ledger: Ledger, path: readonly string[]): void {
+export function takeSurprise(ledger: Ledger, path: readonly string[], isThroughHBase = false): void {
   const sender = path[path.length - 1];
   if (ledger.senders.get(sender)?.isGone) {
     // If it was on its way when the link was removed, nobody sends it again.
@@ -65,7 +66,9 @@ export function takeSurprise(ledger: Ledger, path: readonly string[]): void {
       `Cluster ${sender} has removed its link here. Edits wait until it announces a new one.`,
     );
   }
-  recordPath(ledger, path).doubt = FULL_DOUBT;
+  const inflow = recordPath(ledger, path);
+  inflow.doubt = FULL_DOUBT;
+  if (isThroughHBase) inflow.throughMs = NO_WATERMARK;
   ledger.setbacks++;
 }
 

@@ -9,7 +9,15 @@ import type { PeerStore } from '../peers/peer-store.js';
 import type { ReplicationSettings } from '../settings.js';
 import { type CheckpointContext, prepareCheckpoint } from './checkpoint.js';
 import { Courier } from './courier.js';
-import { arrivedThroughMs, type Ledger, type Outflow, outflowOf, updateLedger } from './ledger.js';
+import {
+  arrivedThroughMs,
+  hasHBaseLink,
+  type Ledger,
+  type Outflow,
+  outflowOf,
+  passesHBase,
+  updateLedger,
+} from './ledger.js';
 
 export interface RoundsContext extends CheckpointContext {
   readonly session: Session;
@@ -108,7 +116,10 @@ export class Rounds {
     await updateLedger(session, (ledger) => {
       const outflow = outflowOf(ledger, peer.identity);
       outflow.heldAtMs = answer?.hasUnreachedPeer ? (outflow.heldAtMs ?? outflow.deliveredThroughMs) : undefined;
-      if (ledger.setbacks === start.setbacks) outflow.deliveredThroughMs = Math.min(ownMs, arrivedThroughMs(start));
+      if (ledger.setbacks === start.setbacks) {
+        outflow.deliveredThroughMs = Math.min(ownMs, arrivedThroughMs(start));
+        outflow.isOwedHBaseEdits = hasHBaseLink(start) || undefined;
+      }
       if (!answer) return;
       // The peer is ahead on these only if this cluster was restored from a backup.
       ledger.sequence = Math.max(ledger.sequence, answer.sequence);
@@ -177,6 +188,7 @@ function watermarksFor(
   const waysBack = all.filter(({ path }) => path.slice(0, -2).includes(clusterId));
   return {
     watermarks: all.filter(({ path }) => !path.includes(clusterId)),
-    wayBack: waysBack.sort((a, b) => a.throughMs - b.throughMs)[0],
+    // Only one is told, and a way through HBase holds back less than any other.
+    wayBack: waysBack.sort((a, b) => Number(passesHBase(a)) - Number(passesHBase(b)) || a.throughMs - b.throughMs)[0],
   };
 }

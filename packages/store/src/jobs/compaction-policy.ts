@@ -52,13 +52,15 @@ export function needsMajor(
   files: readonly HeldFile[],
   families: Families,
   completeMs: number,
+  keepsMarkers: boolean,
   nowMs: number,
   openForMs: number,
 ): boolean {
   if (openForMs >= INHERITED_MS && files.some(({ inherited }) => inherited)) return true;
   const summaries = files.map(({ file }) => file.summary);
   const ageMs = ({ writtenAtMs }: { writtenAtMs: number }): number => nowMs - writtenAtMs;
-  const ready = summaries.filter(({ debts, debtMs }) => debts > 0 && debtMs <= completeMs);
+  // Markers that must stay would be debts again at once.
+  const ready = keepsMarkers ? [] : summaries.filter(({ debts, debtMs }) => debts > 0 && debtMs <= completeMs);
   const debts = ready.reduce((sum, summary) => sum + summary.debts, 0);
   if (debts > DEBT_SHARE * summaries.reduce((sum, summary) => sum + summary.edits, 0)) return true;
   // One marker can hide a great deal, so none waits for ever.

@@ -20,6 +20,8 @@ export interface Job extends FoldLimits {
   readonly range: KeyRange;
   readonly schema: TableSchema;
   readonly nowMs: number;
+  /** Overrides `completeMs`: an edit of any stamp may still come. */
+  readonly keepsMarkers: boolean;
   /** The newest stamp of the inputs, which the output remembers even if that edit goes. */
   readonly newestMs: number;
 }

@@ -1,11 +1,13 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { compareRowToKey, editEnd, editTimestamp, keepFamilies, readU32, toBuffer } from '@walship/wire-protocol';
-import { type Cursor, isSameEdit, isSameRow, Merge } from '../cursor.js';
+import { editEnd, editTimestamp, keepFamilies, toBuffer, wordsOf } from '@walship/wire-protocol';
+import { type Cursor, isSameEdit, Merge } from '../cursor.js';
 import { type Disk, syncFolder } from '../disk.js';
 import { FileCursor, newWindows } from '../file/file-cursor.js';
 import { FileWriter } from '../file/file-writer.js';
+import { IndexCache } from '../file/index-cache.js';
 import { StoreFile } from '../file/store-file.js';
+import { editBytes, SoughtKey } from '../keys.js';
 import { RunCursor } from '../memstore/run-cursor.js';
 import { sortPositions } from '../memstore/sort.js';
 import { Families } from '../row/families.js';
@@ -18,6 +20,8 @@ import type { Job } from './job.js';
 const TURN_BYTES = 2 * 1024 * 1024;
 /** Syncing as it goes keeps one huge write-back from holding up the log's syncs. */
 const SYNC_BYTES = 16 * 1024 * 1024;
+/** Each input needs only the index of the segment that it is at. */
+const INDEX_BYTES_PER_INPUT = 64 * 1024;
 /** A long history is thinned this many edits at a time. */
 const THIN_EDITS = 4096;
 
@@ -26,15 +30,17 @@ export async function runJob(disk: Disk, job: Job, signal: AbortSignal): Promise
   const files: StoreFile[] = [];
   const output = await disk.promises.open(job.output, 'wx', 0o600);
   try {
-    for (const path of job.inputs) files.push(new StoreFile(disk, path));
-    const cursors: Cursor[] = files.map((file) => new FileCursor(file, false, newWindows()));
+    const families = new Families(job.schema);
+    const indexes = new IndexCache(job.inputs.length * INDEX_BYTES_PER_INPUT);
+    for (const path of job.inputs) files.push(new StoreFile(disk, path, indexes));
+    const cursors: Cursor[] = files.map((file) => new FileCursor(file, families, false, newWindows()));
     for (const arena of job.arenas) {
       const chunks = arena.chunks.map((chunk) => Buffer.from(chunk));
-      cursors.push(new RunCursor(chunks, sortPositions(chunks, arena.positions), false));
+      const views = chunks.map(wordsOf);
+      cursors.push(new RunCursor(chunks, views, sortPositions(views, arena.positions), false));
     }
-    const compression = job.schema.families.find((family) => family.compression !== 'NONE')?.compression;
-    const writer = new FileWriter(disk, output.fd, compression ?? 'NONE');
-    const folding = new Folding(job, new Merge(cursors, false), writer);
+    const writer = new FileWriter(disk, output.fd, job.schema);
+    const folding = new Folding(job, families, new Merge(cursors, false), writer);
     for (let syncedBytes = 0; folding.step(); signal.throwIfAborted()) {
       const isDue = writer.writtenBytes - syncedBytes >= SYNC_BYTES;
       if (isDue) syncedBytes = writer.writtenBytes;
@@ -56,7 +62,7 @@ class Folding {
   readonly #merge: Merge;
   readonly #writer: FileWriter;
   readonly #families: Families;
-  readonly #stop: Buffer;
+  readonly #stop: SoughtKey;
   readonly #row = new RowEdits();
   #top: Cursor | undefined;
   /** Whether the present edit follows another of its row. */
@@ -66,14 +72,14 @@ class Folding {
   #passedBytes = 0;
   readonly #excess = new RowEdits();
 
-  constructor(job: Job, merge: Merge, writer: FileWriter) {
+  constructor(job: Job, families: Families, merge: Merge, writer: FileWriter) {
     this.#job = job;
     this.#merge = merge;
     this.#writer = writer;
-    this.#families = new Families(job.schema);
-    this.#stop = toBuffer(job.range.stop);
+    this.#families = families;
+    this.#stop = new SoughtKey().set(job.range.stop);
     this.#top = merge.seek(toBuffer(job.range.start));
-    this.#row.begin(this.#families, job.unseenDeleteMs);
+    this.#row.begin(this.#families, job.unseenDeleteMs, job.keepsMarkers);
     this.#excess.begin(this.#families, undefined);
   }
 
@@ -83,20 +89,21 @@ class Folding {
     const { horizonMs, nowMs } = this.#job;
     let top = this.#top;
     for (let bytes = 0; top && bytes < TURN_BYTES; ) {
-      const { block, edit } = top;
-      if (this.#stop.length > 0 && compareRowToKey(block, edit, this.#stop) >= 0) return false;
-      bytes += readU32(block, edit);
+      const { block, words, edit } = top;
+      if (this.#stop.length > 0 && this.#stop.orderOf(words, edit) >= 0) return false;
+      const isPlain = top.isPlain || this.#families.isPlain(block, edit, nowMs);
+      bytes += editBytes(words, edit);
       top = this.#merge.next();
-      const next = top && isSameRow(block, edit, top.block, top.edit) ? top : undefined;
+      const next = this.#merge.isSameRow ? top : undefined;
       if (editTimestamp(block, edit) > horizonMs) {
-        if (!next || !isSameEdit(block, edit, next.block, next.edit)) this.#pass(block, edit);
+        if (!next || !isSameEdit(block, edit, next.block, next.edit)) this.#pass(block, words, edit, isPlain);
         if (!next) this.#endHistory();
       } else if (next && editTimestamp(next.block, next.edit) <= horizonMs) {
-        row.add(block, edit);
-      } else if (row.count === 0 && this.#families.isPlain(block, edit, nowMs)) {
-        this.#writer.add(block, edit, false);
+        row.add(words, edit);
+      } else if (row.count === 0 && isPlain) {
+        this.#writer.add(words, edit, true, false);
       } else {
-        row.add(block, edit);
+        row.add(words, edit);
         this.#foldRow();
       }
       this.#isSurplus = next !== undefined;
@@ -108,13 +115,13 @@ class Folding {
   #foldRow(): void {
     const row = this.#row;
     const families = this.#families;
-    const { completeMs, unseenDeleteMs, nowMs } = this.#job;
+    const { completeMs, unseenDeleteMs, keepsMarkers, nowMs } = this.#job;
     const cells = row.cells();
-    replay(row.block, cells, families, completeMs);
-    prune(row.block, cells, families, unseenDeleteMs, nowMs);
+    if (!keepsMarkers) replay(row.block, cells, families, completeMs);
+    prune(row.block, cells, families, unseenDeleteMs, nowMs, keepsMarkers);
     row.rewrite(cells);
-    for (let edit = 0; edit < row.length; edit = editEnd(row.block, edit)) this.#writer.add(row.block, edit, false);
-    row.begin(families, unseenDeleteMs);
+    this.#writeAll(row, false);
+    row.begin(families, unseenDeleteMs, keepsMarkers);
   }
 
   #endHistory(): void {
@@ -129,23 +136,29 @@ class Folding {
     const cells = row.cells();
     prune(row.block, cells, this.#families, Infinity, 0);
     row.rewrite(cells);
-    for (let edit = 0; edit < row.length; edit = editEnd(row.block, edit)) this.#writer.add(row.block, edit, true);
+    this.#writeAll(row, true);
     row.begin(this.#families, undefined);
   }
 
-  #pass(block: Buffer, edit: number): void {
+  #writeAll({ block, words, length }: RowEdits, isSurplus: boolean): void {
+    for (let edit = 0; edit < length; edit = editEnd(block, edit)) {
+      this.#writer.add(words, edit, this.#families.isPlain(block, edit, this.#job.nowMs), isSurplus);
+    }
+  }
+
+  #pass(block: Buffer, words: DataView, edit: number, isPlain: boolean): void {
     if (this.#passedEdits >= HISTORY_EDITS_MAX || this.#passedBytes >= HISTORY_BYTES_MAX) {
-      this.#excess.add(block, edit);
+      this.#excess.add(words, edit);
       if (this.#excess.count >= THIN_EDITS || this.#excess.length >= HISTORY_BYTES_MAX) this.#thin();
       return;
     }
     this.#passedEdits++;
-    this.#passedBytes += readU32(block, edit);
-    if (this.#families.knowsAll(block, edit)) {
-      this.#writer.add(block, edit, this.#isSurplus);
+    this.#passedBytes += editBytes(words, edit);
+    if (isPlain || this.#families.knowsAll(block, edit)) {
+      this.#writer.add(words, edit, isPlain, this.#isSurplus);
       return;
     }
     const known = keepFamilies(block.subarray(edit, editEnd(block, edit)), this.#families.names.map(String));
-    if (known.length > 0) this.#writer.add(known, 0, this.#isSurplus);
+    if (known.length > 0) this.#writer.add(wordsOf(known), 0, false, this.#isSurplus);
   }
 }

@@ -13,13 +13,17 @@ import type { Families } from './families.js';
 import { countUpTo, FamilyMarkers } from './family-markers.js';
 import { columnEnd, isFamilyMarker, type RowCell } from './row-cells.js';
 
-/** `unseenDeleteMs`: no version delete that is out of sight is stamped later than this. */
+/**
+ * `unseenDeleteMs`: no version delete that is out of sight is stamped later than this. With `keepsMarkers` one may come
+ * all the same. That can cost a surplus version, as it does in HBase, but must not bring back a deleted one.
+ */
 export function prune(
   block: Buffer,
   all: readonly RowCell[],
   families: Families,
   unseenDeleteMs: number,
   nowMs: number,
+  keepsMarkers = false,
 ): void {
   const cells = all.filter((cell) => cell.kept);
   let markers: FamilyMarkers | undefined;
@@ -34,7 +38,7 @@ export function prune(
       continue;
     }
     if (markers?.family !== family) markers = undefined;
-    pruneColumn(block, column, families.versions[family], markers, expired, unseenDeleteMs);
+    pruneColumn(block, column, families.versions[family], markers, expired, unseenDeleteMs, keepsMarkers);
   }
 }
 
@@ -45,17 +49,23 @@ function pruneColumn(
   markers: FamilyMarkers | undefined,
   expired: number,
   unseenDeleteMs: number,
+  keepsMarkers: boolean,
 ): void {
+  /** Later cells settle the timestamps up to `settled`, and those up to `cleared` whatever falls between them. */
   let settled = expired;
+  let cleared = expired;
   /** The highest timestamps, negated, of the later puts that no version delete separates from this one. */
   const later: number[] = [];
   let deletesPassed = -1;
   for (let i = column.length - 1; i >= 0; i--) {
     const cell = column[i];
     const { timestamp, type } = cell;
-    if (timestamp <= settled || markers?.covers(cell)) cell.kept = false;
-    else if (type === CellType.deleteColumn) settled = timestamp;
-    else if (type === CellType.deleteVersion) later.length = 0;
+    const needlessUpTo = keepsMarkers && versionsMax > 1 && type !== CellType.put ? cleared : settled;
+    if (timestamp <= needlessUpTo || markers?.covers(cell)) cell.kept = false;
+    else if (type === CellType.deleteColumn) {
+      cleared = timestamp;
+      settled = Math.max(settled, timestamp);
+    } else if (type === CellType.deleteVersion) later.length = 0;
     else {
       const deletes = markers?.versionDeletesBefore(cell) ?? 0;
       if (deletes !== deletesPassed || editTimestamp(block, cell.edit) <= unseenDeleteMs) later.length = 0;

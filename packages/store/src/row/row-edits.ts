@@ -1,4 +1,5 @@
-import { BlockBuilder, editEnd } from '@walship/wire-protocol';
+import { BlockBuilder } from '@walship/wire-protocol';
+import { editBytes } from '../keys.js';
 import type { Families } from './families.js';
 import { prune } from './prune.js';
 import { listCells, type RowCell, writeEdits } from './row-cells.js';
@@ -18,6 +19,7 @@ export class RowEdits {
   #spare = new BlockBuilder();
   #families!: Families;
   #unseenDeleteMs: number | undefined;
+  #keepsMarkers = false;
   #pruneAtCount = 0;
   #pruneAtBytes = 0;
 
@@ -25,18 +27,23 @@ export class RowEdits {
     return this.#edits.buffer;
   }
 
+  get words(): DataView {
+    return this.#edits.words;
+  }
+
   get length(): number {
     return this.#edits.length;
   }
 
   /** Starts a row. `unseenDeleteMs` is as for `prune`, and counts edits yet to be added; without it all is kept. */
-  begin(families: Families, unseenDeleteMs: number | undefined): void {
+  begin(families: Families, unseenDeleteMs: number | undefined, keepsMarkers = false): void {
     if (this.block.length > 2 * PRUNE_BYTES_MIN) [this.#edits, this.#spare] = [new BlockBuilder(), new BlockBuilder()];
     this.#edits.truncate(0);
     this.count = 0;
     this.isPruned = false;
     this.#families = families;
     this.#unseenDeleteMs = unseenDeleteMs;
+    this.#keepsMarkers = keepsMarkers;
     this.#pruneAtCount = PRUNE_EDITS_MIN;
     this.#pruneAtBytes = PRUNE_BYTES_MIN;
   }
@@ -47,14 +54,14 @@ export class RowEdits {
     this.#pruneAtBytes = HISTORY_BYTES_MAX;
   }
 
-  add(block: Buffer, edit: number): void {
+  add(words: DataView, edit: number): void {
     if (this.count >= this.#pruneAtCount || this.length >= this.#pruneAtBytes) this.#shrink();
-    this.#edits.copy(block, edit, editEnd(block, edit));
+    this.#edits.copyWords(words, edit, edit + editBytes(words, edit));
     this.count++;
   }
 
-  addAll(block: Buffer, length = block.length): void {
-    for (let edit = 0; edit < length; edit = editEnd(block, edit)) this.add(block, edit);
+  addAll(words: DataView, length: number): void {
+    for (let edit = 0; edit < length; edit += editBytes(words, edit)) this.add(words, edit);
   }
 
   cells(): RowCell[] {
@@ -73,7 +80,7 @@ export class RowEdits {
   #shrink(): void {
     if (this.#unseenDeleteMs === undefined) return;
     const cells = this.cells();
-    prune(this.block, cells, this.#families, this.#unseenDeleteMs, 0);
+    prune(this.block, cells, this.#families, this.#unseenDeleteMs, 0, this.#keepsMarkers);
     this.rewrite(cells);
     this.isPruned = true;
     const left = cells.reduce((sum, cell) => sum + Number(cell.kept), 0);

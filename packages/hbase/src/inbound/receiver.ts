@@ -1,0 +1,138 @@
+import type { Socket } from 'node:net';
+import { isWalshipError, type Logger, messageOf, WalshipError } from '@walship/wire-protocol';
+import { ExceptionClass, exceptionOf } from '../protocol/exceptions.js';
+import { encodeException, encodeResponse, type Request } from '../protocol/frames.js';
+import { Codec } from '../protocol/key-values.js';
+import { ADMIN_SERVICE, REPLICATE_WAL_ENTRY } from '../protocol/replication-messages.js';
+import type { ConnectionHeader, Exception } from '../protocol/rpc-messages.js';
+import { Connection, type ConnectionOwner } from './connection.js';
+import { type Destination, replicate } from './replicate.js';
+
+/** HBase repeats a refused call for ever, so one reason is logged only this often. */
+const LOG_AGAIN_MS = 60_000;
+const LOGGED_REASONS_MAX = 100;
+const REASON_LENGTH_MAX = 1000;
+/** For a call that names no timeout. */
+const CALL_MS = 60_000;
+const TIMER_MS_MAX = 2 ** 31 - 1;
+
+export interface HBaseReceiverOptions extends Destination {
+  readonly logger: Logger;
+  /** Why the server takes no calls now, such as 'stopping'. HBase may go on calling a server that has left its list. */
+  readonly unavailable?: () => string | undefined;
+  /** Past this many bytes of calls, only one sender is read from, and only while no call is being applied. */
+  readonly heldBytesMax?: number;
+  /** How long a sender may pause within a message, or leave answers unread. */
+  readonly silenceMsMax?: number;
+}
+
+/** Makes a server a peer that HBase can ship to: it serves `AdminService.ReplicateWALEntry`, and nothing else. */
+export class HBaseReceiver {
+  readonly #options: HBaseReceiverOptions;
+  readonly #connections = new Set<Connection>();
+  readonly #loggedAtMs = new Map<string, number>();
+  readonly #owner: ConnectionOwner = {
+    answer: (...call) => this.#answer(...call),
+    onChange: (connection) => this.#share(connection),
+    onFault: (from, error) => this.#log(from, error),
+  };
+
+  constructor(options: HBaseReceiverOptions) {
+    this.#options = options;
+  }
+
+  /** Takes a socket with all its bytes unread. Its errors and its closing are the caller's. */
+  serve(socket: Socket): void {
+    if (socket.destroyed) return;
+    const connection = new Connection(socket, this.#owner, this.#options.silenceMsMax ?? 30_000);
+    this.#connections.add(connection);
+    this.#share(connection);
+  }
+
+  /** Only bytes that have come count, so a slow sender reserves nothing. Half-read calls cannot wait for each other. */
+  #share(changed: Connection): void {
+    if (changed.isDone) this.#connections.delete(changed);
+    let [activeBytes, waitingBytes] = [0, 0];
+    let furthest: Connection | undefined;
+    for (const connection of this.#connections) {
+      activeBytes += connection.activeBytes;
+      waitingBytes += connection.waitingBytes;
+      if (!furthest || connection.waitingBytes > furthest.waitingBytes) furthest = connection;
+    }
+    const hasRoom = activeBytes + waitingBytes < (this.#options.heldBytesMax ?? 64 * 1024 * 1024);
+    for (const connection of this.#connections) {
+      connection.allowReading(hasRoom || (activeBytes === 0 && connection === furthest));
+    }
+  }
+
+  async #answer(header: ConnectionHeader, call: Request, from: string, gone: AbortSignal): Promise<Buffer> {
+    const stop = new AbortController();
+    const leave = (): void => stop.abort(gone.reason);
+    const timeoutMs = Math.min(call.timeoutMs || CALL_MS, TIMER_MS_MAX);
+    const giveUp = (): void => stop.abort(new WalshipError('TIMEOUT', `A call was not applied in ${timeoutMs} ms.`));
+    const timer = setTimeout(giveUp, timeoutMs);
+    gone.addEventListener('abort', leave);
+    try {
+      checkCall(header, call);
+      const trouble = this.#options.unavailable?.();
+      if (trouble) throw new WalshipError('NOT_SERVING', `This server takes no edits now (${trouble}).`);
+      await replicate(this.#options, call, stop.signal);
+      return encodeResponse(call.callId);
+    } catch (error) {
+      if (!gone.aborted) this.#log(from, error);
+      return encodeException(call.callId, exceptionFor(error));
+    } finally {
+      clearTimeout(timer);
+      gone.removeEventListener('abort', leave);
+    }
+  }
+
+  #log(from: string, error: unknown): void {
+    const reason = reasonFor(error);
+    const nowMs = performance.now();
+    for (const [logged, atMs] of this.#loggedAtMs) if (nowMs - atMs >= LOG_AGAIN_MS) this.#loggedAtMs.delete(logged);
+    if (this.#loggedAtMs.has(reason) || this.#loggedAtMs.size >= LOGGED_REASONS_MAX) return;
+    this.#loggedAtMs.set(reason, nowMs);
+    this.#options.logger.warn({ from }, `Refused HBase at ${from}: ${reason}`);
+  }
+}
+
+function checkCall({ service, codec, compressor }: ConnectionHeader, { method }: Request): void {
+  const refuse = (message: string): never => {
+    throw new WalshipError('UNSUPPORTED', message);
+  };
+  if (service !== ADMIN_SERVICE || method !== REPLICATE_WAL_ENTRY) {
+    refuse(
+      `walship takes only replication from HBase, and has no ${service}.${method}. Use its REST gateway or client.`,
+    );
+  }
+  if (codec !== Codec.withTags && codec !== Codec.withoutTags) {
+    refuse(`The codec '${codec}' is not supported. Unset hbase.replication.rpc.codec in HBase.`);
+  }
+  if (compressor)
+    refuse('Compressed calls are not supported. Unset hbase.client.rpc.compressor for this peer in HBase.');
+}
+
+function reasonFor(error: unknown): string {
+  const isMissing = isWalshipError(error, 'TABLE_NOT_FOUND', 'NAMESPACE_NOT_FOUND', 'FAMILY_NOT_FOUND');
+  const advice = isMissing ? ' Create it in walship, or take it off the peer in HBase.' : '';
+  return messageOf(error).slice(0, REASON_LENGTH_MAX) + advice;
+}
+
+function exceptionFor(error: unknown): Exception {
+  const reason = reasonFor(error);
+  if (!isWalshipError(error)) return exceptionOf(ExceptionClass.io, reason);
+  switch (error.code) {
+    case 'TABLE_NOT_FOUND':
+    case 'NAMESPACE_NOT_FOUND':
+      return exceptionOf(ExceptionClass.tableNotFound, reason, true);
+    case 'FAMILY_NOT_FOUND':
+      return exceptionOf(ExceptionClass.noSuchFamily, reason, true);
+    case 'TABLE_DISABLED':
+      return exceptionOf(ExceptionClass.tableNotEnabled, reason, true);
+    default:
+      return error.kind === 'invalid'
+        ? exceptionOf(ExceptionClass.doNotRetry, reason, true)
+        : exceptionOf(ExceptionClass.io, reason);
+  }
+}

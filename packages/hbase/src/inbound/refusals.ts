@@ -1,0 +1,58 @@
+/** What walship cannot apply of HBase's log. HBase sends a refused call again for ever, so each reason names a way out. */
+import { CellType, printable, QUALIFIER_BYTES_MAX, ROW_BYTES_MAX, VALUE_BYTES_MAX } from '@walship/wire-protocol';
+import type { KeyValueCursor } from '../protocol/key-values.js';
+import { BulkLoad, MarkerQualifier } from '../protocol/replication-messages.js';
+
+const TAG_NAMES: Readonly<Record<number, string>> = {
+  1: 'an access list',
+  2: 'a visibility label',
+  4: 'a visibility label',
+  5: 'a reference to a MOB file',
+  7: 'a visibility label',
+  8: 'a TTL of its own',
+};
+/** A sequence number from log replay, and the table that a MOB cell was written to. */
+const HARMLESS_TAGS = [3, 6];
+/** HBase leaves the types from here up to applications, and itself does not read them. */
+const FIRST_CUSTOM_TAG = 64;
+const EVENTS_WITHOUT_DATA = /^HBASE::(FLUSH|COMPACTION|REGION_EVENT)/;
+
+export function isRangeMarker(type: number): boolean {
+  return type === CellType.deleteColumn || type === CellType.deleteFamily;
+}
+
+export function isVersionMarker(type: number): boolean {
+  return type === CellType.deleteVersion || type === CellType.deleteFamilyVersion;
+}
+
+/** Why a cell of a table's own family cannot be applied, if it cannot. */
+export function objectionToCell(cell: KeyValueCursor): string | undefined {
+  const { type, rowLength, qualifierLength, valueLength } = cell;
+  if (type !== CellType.put && !isRangeMarker(type) && !isVersionMarker(type)) return `has the unknown type ${type}`;
+  // A delete of everything up to a time past our range means the same when cut down to that range.
+  if (cell.timestamp < 0 && !(isRangeMarker(type) && cell.exactTimestamp > 0n)) {
+    return `has the timestamp ${cell.exactTimestamp}, outside the 0 to 2^53 - 1 that walship holds`;
+  }
+  if (rowLength === 0 || rowLength > ROW_BYTES_MAX) return `has a row key of ${rowLength} bytes`;
+  if (qualifierLength > QUALIFIER_BYTES_MAX) return overLimit('qualifier', qualifierLength, QUALIFIER_BYTES_MAX);
+  if (valueLength > VALUE_BYTES_MAX) return overLimit('value', valueLength, VALUE_BYTES_MAX);
+  while (cell.nextTag()) {
+    if (cell.tagType >= FIRST_CUSTOM_TAG || HARMLESS_TAGS.includes(cell.tagType)) continue;
+    return `has ${TAG_NAMES[cell.tagType] ?? `a tag of the unknown type ${cell.tagType}`}, which walship cannot honour`;
+  }
+  return undefined;
+}
+
+/** Why one of the notes that HBase writes to its log cannot be passed over, if it cannot. */
+export function objectionToEvent(cell: KeyValueCursor): string | undefined {
+  const { bytes, qualifierStart, qualifierLength, valueStart, valueLength } = cell;
+  const name = printable(bytes.subarray(qualifierStart, qualifierStart + Math.min(qualifierLength, 100)));
+  if (name === MarkerQualifier.heartbeat || EVENTS_WITHOUT_DATA.test(name)) return undefined;
+  if (name !== MarkerQualifier.bulkLoad) return `the unknown event ${name}`;
+  const { replicate } = BulkLoad.decode(bytes.subarray(valueStart, valueStart + valueLength));
+  return replicate ? 'a bulk load, whose rows are in files that walship cannot read' : undefined;
+}
+
+function overLimit(what: string, bytes: number, bytesMax: number): string {
+  return `has a ${what} of ${bytes} bytes, over the limit of ${bytesMax}`;
+}
