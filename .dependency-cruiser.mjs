@@ -38,7 +38,7 @@ export default {
       name: 'only-through-the-index',
       // The comparison runs the very workloads of `walship bench`.
       from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/bench/compare/' },
-      to: { path: '^(packages|apps)/[^/]+/src/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/(index|conformance)\\.ts$'] },
+      to: { path: '^(packages|apps)/[^/]+/src/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/(index|conformance|rest)\\.ts$'] },
     },
     {
       name: 'no-test-code-in-the-product',

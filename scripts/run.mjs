@@ -1,6 +1,7 @@
 // Behind every root npm script. It has no dependencies, because it is what installs them.
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { runBenchmarks, runBuilt } from './bench.mjs';
 import { runChecks } from './checks.mjs';
 import { install, installPnpm } from './install.mjs';
 import { assembleBundle, packAll, updateBundleManifest } from './packages.mjs';
@@ -46,11 +47,13 @@ const commands = {
     await build();
     return run(process.execPath, ['examples/regions.js']);
   },
-  /** Arguments name the packages to measure. One runs at a time, so that none disturbs another. */
-  async bench(names) {
+  async bench(args) {
     await build();
-    const filters = names.map((name) => `--filter=./*/${name}`);
-    return run('pnpm', ['--recursive', '--workspace-concurrency=1', ...filters, 'run', 'bench']);
+    return runBenchmarks(args);
+  },
+  async compare(args) {
+    await build();
+    return runBuilt('apps/system-tests/bench/compare/main.ts', args);
   },
   /** npm runs it before it packs the root, as it does to install from a git URL. */
   async prepare() {

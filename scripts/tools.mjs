@@ -7,7 +7,7 @@ export const root = fileURLToPath(new URL('..', import.meta.url));
 /** What was asked of the npm that runs `prepare` is not asked of the installs that this starts. */
 const OUTER_SETTING = /^npm_config_(global|location|prefix|dry_run|json|force|pack_destination|user_agent)$/i;
 
-const env = {
+const toolEnv = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !OUTER_SETTING.test(name))),
   PATH: [join(root, 'tools/pnpm/node_modules/.bin'), join(root, 'node_modules/.bin'), process.env.PATH].join(delimiter),
   TURBO_TELEMETRY_DISABLED: '1',
@@ -18,7 +18,8 @@ const env = {
 };
 
 /** Runs one of the workspace's tools, and resolves to its exit code. If `quiet`, it is heard only when it fails. */
-export function run(command, args, { cwd = root, quiet = false } = {}) {
+export function run(command, args, { cwd = root, quiet = false, env: more } = {}) {
+  const env = { ...toolEnv, ...more };
   const child = spawn(command, args, { cwd, env, stdio: quiet ? ['ignore', 'pipe', 'pipe'] : 'inherit' });
   const output = [];
   child.stdout?.on('data', (chunk) => output.push(chunk));

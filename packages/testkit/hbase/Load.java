@@ -3,6 +3,7 @@ import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
+import java.util.zip.CRC32;
 import org.apache.hadoop.hbase.client.*;
 
 /** The benchmarks' workloads. Row i has a scattered key of 16 hex digits, and 100 random bytes in d:v. */
@@ -89,6 +90,7 @@ class Load {
       lags.add((System.nanoTime() - start) / 1e6);
     }
     background.shutdown();
+    background.awaitTermination(1, TimeUnit.MINUTES);
     return lags;
   }
 
@@ -98,5 +100,22 @@ class Load {
       while (scanner.next() != null) rows++;
     }
     return rows;
+  }
+
+  record Digest(long rows, int checksum) {}
+
+  static Digest digest(String key, String name) throws Exception {
+    long rows = 0;
+    int checksum = 0;
+    try (ResultScanner scanner = Clusters.table(key, name).getScanner(new Scan().setCacheBlocks(false))) {
+      for (Result result : scanner) {
+        CRC32 crc = new CRC32();
+        crc.update(result.getRow());
+        crc.update(result.value());
+        checksum ^= (int) crc.getValue();
+        rows++;
+      }
+    }
+    return new Digest(rows, checksum);
   }
 }

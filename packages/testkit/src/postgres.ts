@@ -12,6 +12,8 @@ const run = promisify(execFile);
 export interface Postgres extends TestServer {
   /** Of the superuser, with its password. */
   readonly url: string;
+  /** The folder of its programs, such as pgbench. */
+  readonly bin: string;
 }
 
 /** Starts Debian's PostgreSQL on a free loopback port and a scratch folder. `settings` are as in postgresql.conf. */
@@ -36,7 +38,7 @@ export async function startPostgres(settings: Readonly<Record<string, string>> =
     // SIGQUIT writes nothing more, like a crash, and yet leaves no backend or shared memory behind.
     return new ServerProcess('PostgreSQL', [...tether('QUIT'), ...command], options, serves);
   });
-  return { ...server, url: `postgresql://walship:${password}@127.0.0.1:${port}/postgres` };
+  return { ...server, bin, url: `postgresql://walship:${password}@127.0.0.1:${port}/postgres` };
 }
 
 /** PostgreSQL refuses to run as root, and its package adds a user for it. */

@@ -2,9 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Table } from '@walship/client';
 import { keyOf, PutRing, pickRow } from './rows.js';
 
+/** What the lag probe asks of a table, so that it can measure another product's too. */
+export interface ProbedTable {
+  put(row: Buffer, columns: Record<string, Buffer>): Promise<unknown>;
+  /** Undefined if the row is absent. */
+  get(row: Buffer): Promise<unknown>;
+}
+
 export const BATCH_ROWS = 1000;
-const BATCHES_IN_FLIGHT = 4;
-const CALLS_IN_FLIGHT = 64;
+export const BATCHES_IN_FLIGHT = 4;
+export const CALLS_IN_FLIGHT = 64;
 const ARRIVAL_MS_MAX = 600_000;
 
 // Row numbers that no load reaches.
@@ -12,7 +19,11 @@ let lastProbe = 2 ** 40;
 let lastBackground = 2 ** 48;
 
 /** Makes `calls` calls, `width` at a time. Each lane has a caller of its own, so it can reuse its buffers. */
-async function inFlight(width: number, calls: number, lane: () => (index: number) => Promise<unknown>): Promise<void> {
+export async function inFlight(
+  width: number,
+  calls: number,
+  lane: () => (index: number) => Promise<unknown>,
+): Promise<void> {
   let next = 0;
   await Promise.all(
     Array.from({ length: width }, async () => {
@@ -22,7 +33,7 @@ async function inFlight(width: number, calls: number, lane: () => (index: number
   );
 }
 
-function putter(table: Table): (index: number) => Promise<unknown> {
+function putter(table: ProbedTable): (index: number) => Promise<unknown> {
   const ring = new PutRing(100);
   return (index) => {
     const { row, put } = ring.one(index);
@@ -57,34 +68,39 @@ export async function count(table: Table): Promise<number> {
 }
 
 /** Writes one more row, and resolves to its key. */
-export async function mark(table: Table): Promise<Buffer> {
+export async function mark(table: ProbedTable): Promise<Buffer> {
   const { row, put } = new PutRing(1).one(++lastProbe);
   await table.put(row, put);
   return row;
 }
 
-export async function arrival(peer: Table, key: Buffer, pauseMs = 5): Promise<void> {
+export async function arrival(peer: ProbedTable, key: Buffer, pauseMs = 5): Promise<void> {
   for (const deadlineMs = performance.now() + ARRIVAL_MS_MAX; !(await peer.get(key)); ) {
     if (performance.now() > deadlineMs) throw new Error(`The row ${key} never reached the peer.`);
     if (pauseMs > 0) await sleep(pauseMs);
   }
 }
 
-/** Under 1,000 puts a second: milliseconds from sending a put to reading it on the peer, sorted. */
-export async function lags(source: Table, peer: Table, durationMs: number): Promise<number[]> {
+/** Under 1,000 puts a second: milliseconds from sending a put to reading it on the peer. */
+export async function lags(source: ProbedTable, peer: ProbedTable, durationMs: number): Promise<number[]> {
   const startMs = performance.now();
   const idle: ReturnType<typeof putter>[] = [];
+  const unanswered = new Set<Promise<unknown>>();
   let failure: unknown;
   let sent = 0;
   const background = setInterval(() => {
     for (; sent < performance.now() - startMs; sent++) {
       const put = idle.pop() ?? putter(source);
-      put(++lastBackground).then(
-        () => idle.push(put),
+      const answer: Promise<unknown> = put(++lastBackground).then(
+        () => {
+          idle.push(put);
+          unanswered.delete(answer);
+        },
         (error) => {
           failure = error;
         },
       );
+      unanswered.add(answer);
     }
   }, 1);
 
@@ -100,5 +116,6 @@ export async function lags(source: Table, peer: Table, durationMs: number): Prom
   } finally {
     clearInterval(background);
   }
-  return samples.sort((a, b) => a - b);
+  await Promise.all(unanswered);
+  return samples;
 }

@@ -1,6 +1,9 @@
 import { randomFillSync } from 'node:crypto';
 
 export const FAMILY = 'd';
+export const COLUMN = `${FAMILY}:v`;
+/** Four regions of equal size. */
+export const SPLITS = ['40', '80', 'c0'];
 const KEY_BYTES = 16;
 const VALUE_BYTES = 100;
 const HEX = Buffer.from('0123456789abcdef');
@@ -65,7 +68,7 @@ export class PutRing {
     this.#values = Buffer.alloc(size * VALUE_BYTES);
     this.#puts = Array.from({ length: size }, (_, slot) => ({
       row: Buffer.alloc(KEY_BYTES),
-      put: { [`${FAMILY}:v`]: this.#values.subarray(slot * VALUE_BYTES, (slot + 1) * VALUE_BYTES) },
+      put: { [COLUMN]: this.#values.subarray(slot * VALUE_BYTES, (slot + 1) * VALUE_BYTES) },
     }));
   }
 

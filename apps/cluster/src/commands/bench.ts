@@ -1,12 +1,14 @@
-import { connect, type Database } from '@walship/client';
-import { BATCH_ROWS } from '../bench/driver.js';
-import { PEER, type Rates, runWorkloads, WORKLOADS, type Workload } from '../bench/workloads.js';
+import { connect } from '@walship/client';
+import { peakMb, walshipPair } from '../bench/walship-pair.js';
+import { type Figures, runsFor, WORKLOADS, type Workload, Workloads } from '../bench/workloads.js';
 import { loadConfiguration } from '../config/load.js';
 import { SetupError } from '../errors.js';
 import { formatCount } from '../format.js';
 import { ScratchClusters } from '../process/scratch-clusters.js';
 
-const LABELS: Record<keyof Rates, [name: string, unit: string]> = {
+type Rate = Exclude<keyof Figures, 'lagMs'>;
+
+const LABELS: Record<Rate, [name: string, unit: string]> = {
   replicatedRowsPerSecond: ['batched writes, until the peer has them', 'rows/s'],
   getsPerSecond: ['random gets', 'gets/s'],
   scannedRowsPerSecond: ['scan', 'rows/s'],
@@ -23,7 +25,7 @@ interface BenchOptions {
 }
 
 export async function bench({ rows, only, set, json }: BenchOptions): Promise<void> {
-  const workloads = only?.split(',').map(parseWorkload) ?? WORKLOADS;
+  const wanted = only?.split(',').map(parseWorkload) ?? WORKLOADS;
   await loadConfiguration({ set });
   const figures: Record<string, unknown> = {};
   const show = (name: string, figure: string, unit: string): void => {
@@ -39,22 +41,21 @@ export async function bench({ rows, only, set, json }: BenchOptions): Promise<vo
   show('launch to serving', formatCount(startMs), 'ms');
 
   const [source, peer] = await Promise.all([connect(sourceKey), connect(peerKey)]);
-  await source.admin.addPeer(PEER, { clusterKey: peerKey });
-  await runWorkloads({
-    source,
-    peer,
-    rows: Math.round(rows / BATCH_ROWS) * BATCH_ROWS,
-    only: workloads,
-    onRate(name, perSecond) {
-      figures[name] = perSecond;
-      show(LABELS[name][0], formatCount(perSecond), LABELS[name][1]);
-    },
-    onLag(lagMs) {
-      figures.lagMs = lagMs;
+  const workloads = new Workloads(await walshipPair(source, peer), rows, wanted);
+  await workloads.warmUp();
+  for (const workload of runsFor(wanted)) {
+    const measured = await workloads.run(workload);
+    Object.assign(figures, measured);
+    const { lagMs, ...rates } = measured;
+    for (const [name, perSecond] of Object.entries(rates)) {
+      const [label, unit] = LABELS[name as Rate];
+      show(label, formatCount(perSecond), unit);
+    }
+    if (lagMs) {
       show('lag under 1,000 puts a second, median', lagMs.p50.toFixed(2), 'ms');
       show('lag under 1,000 puts a second, p99', lagMs.p99.toFixed(2), 'ms');
-    },
-  });
+    }
+  }
 
   const [sourcePeakMb, peerPeakMb] = await Promise.all([source, peer].map(peakMb));
   show('peak memory of the source server', formatCount(sourcePeakMb), 'MiB');
@@ -69,10 +70,4 @@ function parseWorkload(name: string): Workload {
   const workload = WORKLOADS.find((each) => each === name.trim());
   if (!workload) throw new SetupError('BAD_ARGUMENT', `--only takes some of ${WORKLOADS}, not '${name}'.`);
   return workload;
-}
-
-async function peakMb(db: Database): Promise<number> {
-  const { servers, unreachable } = await db.admin.status();
-  if (unreachable.length > 0) throw unreachable[0].error;
-  return Math.round(servers[0].peakMemoryBytes / 2 ** 20);
 }

@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import { type HBase, type HBaseDriver, type HBaseOptions, startHBase } from '@walship/testkit';
+import { FAMILY, SPLITS } from '../../../cluster/src/bench/rows.js';
+import { type Pair, WORKLOADS, type Workload } from '../../../cluster/src/bench/workloads.js';
+import type { Contender } from './contender.js';
+
+const PEER = 'p';
+const HOUR_MS = 3_600_000;
+
+/** By default HBase does not sync its log. Its sessions are long, since its processes are stopped between turns. */
+const DURABLE = {
+  'hbase.wal.hsync': true,
+  'zookeeper.session.timeout': HOUR_MS,
+  'zookeeper.session.timeout.localHBaseCluster': HOUR_MS,
+  'hbase.zookeeper.property.tickTime': HOUR_MS / 20,
+};
+const EAGER = {
+  ...DURABLE,
+  'hbase.wal.provider': 'filesystem',
+  'replication.source.sleepforretries': 1,
+  'replication.source.maxretriesmultiplier': 1,
+};
+const TUNED = {
+  ...EAGER,
+  'hbase.regionserver.handler.count': 64,
+  'hbase.hregion.memstore.flush.size': 512 << 20,
+  'replication.source.size.capacity': 4 << 20,
+  'replication.source.nb.batches': 4,
+};
+const PARALLEL = ['-XX:+UseParallelGC', '-XX:+UseTransparentHugePages'];
+
+export const HBASE_CLIENT_JVM = ['-Xmx2g', '-XX:+UseParallelGC'];
+export const HBASE_TUNED: HBaseOptions = { settings: TUNED, jvm: ['-Xms5g', '-Xmx5g', '-Xmn2g', ...PARALLEL] };
+
+export function hbaseContenders(driver: HBaseDriver): Contender[] {
+  const contender = (name: string, workloads: readonly Workload[], options: HBaseOptions): Contender => ({
+    name: `HBase, ${name}`,
+    product: 'HBase',
+    workloads,
+    start: () => start(driver, options),
+  });
+  const lowLag = { settings: EAGER, jvm: ['-Xms2g', '-Xmx2g', '-Xmn1g', ...PARALLEL] };
+  const smallHeap = {
+    settings: { ...TUNED, 'hbase.hregion.memstore.flush.size': 128 << 20 },
+    jvm: ['-Xmx1g', '-XX:+UseParallelGC'],
+  };
+  return [
+    contender('1 GB heap', ['load'], smallHeap),
+    contender('default', WORKLOADS, { settings: DURABLE, jvm: ['-Xmx3g'] }),
+    {
+      ...contender('tuned', WORKLOADS, HBASE_TUNED),
+      async launchSeconds() {
+        const startMs = performance.now();
+        await using _ = await startHBase(driver, HBASE_TUNED);
+        return (performance.now() - startMs) / 1000;
+      },
+    },
+    contender('low lag', ['lag'], lowLag),
+  ];
+}
+
+async function start(driver: HBaseDriver, options: HBaseOptions) {
+  const sides = await Promise.all([startHBase(driver, options), startHBase(driver, options)]);
+  const [source, peer] = sides;
+  await driver.call('Admins.addPeer', source.key, PEER, peer.key, []);
+  return {
+    pair: pairOf(driver, source.key, peer.key),
+    peakMb: async () => Math.max(...sides.map(peakMb)),
+    // With these settings even an idle HBase looks at its log every millisecond.
+    setAside(isAside: boolean) {
+      for (const side of sides) process.kill(side.pid() as number, isAside ? 'SIGSTOP' : 'SIGCONT');
+    },
+    async [Symbol.asyncDispose]() {
+      await Promise.all(sides.map((side) => side.close()));
+    },
+  };
+}
+
+function pairOf(driver: HBaseDriver, source: string, peer: string): Pair {
+  const onBoth = (method: string, ...args: unknown[]) =>
+    Promise.all([source, peer].map((key) => driver.call(method, key, ...args)));
+  return {
+    create: (table) => onBoth('Admins.createTable', table, { [FAMILY]: { REPLICATION_SCOPE: '1' } }, SPLITS),
+    drop: (table) => onBoth('Admins.dropTable', table),
+    batches: (table, rows) => driver.call('Load.batches', source, table, rows),
+    singlePuts: (table, rows) => driver.call('Load.singlePuts', source, table, rows),
+    // A mark can overtake rows of its own batch, which flatters HBase a little.
+    delivered: async (table) =>
+      driver.call('Load.await', peer, table, await driver.call('Load.mark', source, table), 5),
+    pause: () => driver.call('Admins.disablePeer', source, PEER),
+    resume: () => driver.call('Admins.enablePeer', source, PEER),
+    gets: (table, rows, calls) => driver.call('Load.gets', source, table, rows, calls),
+    scan: (table) => driver.call('Load.count', source, table),
+    lags: (table, durationMs) => driver.call('Load.lags', source, peer, table, durationMs / 1000),
+    digest: (table, side) => driver.call('Load.digest', { source, peer }[side], table),
+  };
+}
+
+function peakMb(side: HBase): number {
+  const [, kilobytes] = readFileSync(`/proc/${side.pid()}/status`, 'utf8').match(/VmHWM:\s+(\d+)/) ?? [];
+  return Math.round(Number(kilobytes) / 1024);
+}

@@ -1,0 +1,35 @@
+import { freePort } from '@walship/testkit';
+import { peakMb, walshipPair } from '../../../cluster/src/bench/walship-pair.js';
+import { WORKLOADS } from '../../../cluster/src/bench/workloads.js';
+import { Testbed } from '../../src/testbed.js';
+import type { Contender } from './contender.js';
+
+/** `walship start` with no setting changed, until a client's first call is answered. */
+async function startCluster(testbed: Testbed) {
+  const cluster = await testbed.cluster(`127.0.0.1:${await freePort()}:/hbase`, { servers: 0 });
+  await cluster.start();
+  const db = await cluster.connect();
+  await db.admin.listNamespaces();
+  return db;
+}
+
+export const walship: Contender = {
+  name: 'walship',
+  product: 'walship',
+  workloads: WORKLOADS,
+  async start() {
+    const testbed = new Testbed();
+    const [source, peer] = [await startCluster(testbed), await startCluster(testbed)];
+    return {
+      pair: await walshipPair(source, peer),
+      peakMb: async () => Math.max(await peakMb(source), await peakMb(peer)),
+      [Symbol.asyncDispose]: () => testbed.close(),
+    };
+  },
+  async launchSeconds() {
+    await using testbed = new Testbed();
+    const startMs = performance.now();
+    await startCluster(testbed);
+    return (performance.now() - startMs) / 1000;
+  },
+};
