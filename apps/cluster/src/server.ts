@@ -82,7 +82,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     releases.push(() => http?.close());
 
     const shared = { session, rpc, cluster, clusterId, logger };
-    const source = new ReplicationSource({ ...shared, dataDir, sinks, settings: settingsFor('source', settings) });
+    const source = new ReplicationSource({
+      ...shared,
+      dataDir,
+      sinks,
+      loadHBase: () => import('@walship/hbase'),
+      settings: settingsFor('source', settings),
+    });
     releases.push(() => source.close());
     const receive = receiveReplication({ rpc, cluster, settings: settingsFor('receiver', settings) });
     acceptHBase(rpc, { cluster, receive, logger, unavailable: trouble });

@@ -23,6 +23,7 @@ const DELETES = 2;
  *
  * HBase hides a put behind a marker of the same millisecond, so a put that follows a delete of its row is stamped in
  * the next one. Only that row moves ahead: if the whole clock did, replacing 1,000 rows would cost it a second.
+ * An edit that both deletes and puts moves ahead too, so that HBase can be sent its markers dated one millisecond earlier.
  */
 export class Clock {
   readonly #origin: StampOrigin;
@@ -95,7 +96,7 @@ export class Clock {
     const hash = rowHash(block, edit);
     const effects = effectsOf(block, edit);
     const row = this.#rows.get(hash);
-    let ms = row ? row.ms + (row.isDeleted && effects & PUTS ? 1 : 0) : this.#ms;
+    let ms = (row?.ms ?? this.#ms) + (effects & PUTS && (row?.isDeleted || effects & DELETES) ? 1 : 0);
     if (ms === this.#ms) {
       writeStamp(block, edit, ms, this.#counter++, this.#origin);
     } else {

@@ -12,7 +12,10 @@ import {
 import { within } from './abortable.js';
 import { Chores } from './chores.js';
 import { ClusterTarget } from './cluster-peer/cluster-target.js';
+import type { ReceiverTargetOptions } from './cluster-peer/receiver-target.js';
 import { Copier } from './copying/copier.js';
+import { HBaseTarget } from './hbase-peer/hbase-target.js';
+import type { LoadHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
 import type { Members } from './members.js';
 import { verifyCluster } from './peers/identity.js';
@@ -39,6 +42,7 @@ export interface AgentOptions {
   readonly store: QueueStore;
   readonly settings: ReplicationSettings;
   readonly sinks: Sinks;
+  readonly loadHBase: LoadHBase;
   readonly logger: Logger;
 }
 
@@ -169,13 +173,14 @@ export class Agent {
   #openTarget(peer: Peer): Target {
     const { peers, clusterId, settings } = this.#options;
     if (peer.clusterKey === undefined) return this.sinkHost.open(peer);
-    return new ClusterTarget({
+    const options: ReceiverTargetOptions = {
       clusterKey: peer.clusterKey,
       settings,
       retryMsMax: settingsFor(peer, settings).retryMsMax,
-      verify: (foundId) => verifyCluster(peers, peer, foundId, clusterId),
+      verify: (found) => verifyCluster(peers, peer, found, clusterId),
       sourceSchema: (table) => this.#schemaOf(table),
-    });
+    };
+    return peer.isHBase ? new HBaseTarget(options, peer, this.#options) : new ClusterTarget(options);
   }
 
   async #schemaOf(table: string): Promise<TableSchema | undefined> {

@@ -1,3 +1,4 @@
+export type { HBaseProtocol } from './hbase-peer/protocol.js';
 export type { DeadLogs, SourceHost } from './host.js';
 export { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings } from './settings.js';
 export { ReplicationSource, type ReplicationSourceOptions } from './source.js';

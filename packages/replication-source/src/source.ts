@@ -12,6 +12,7 @@ import {
 import { within } from './abortable.js';
 import { Agent } from './agent.js';
 import { awaitReplication, DELIVERY_WAIT_MS } from './barrier.js';
+import { type LoadHBase, withoutHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
 import { InboundPaths } from './inbound.js';
 import { Members } from './members.js';
@@ -39,6 +40,8 @@ export interface ReplicationSourceOptions {
   readonly settings?: Partial<ReplicationSettings>;
   /** The sinks that a peer may name. */
   readonly sinks?: Sinks;
+  /** Called once a peer is found to be HBase. */
+  readonly loadHBase?: LoadHBase;
   readonly logger: Logger;
 }
 
@@ -95,10 +98,10 @@ export class ReplicationSource {
   /** Never waits for a peer. */
   async start(host: SourceHost): Promise<void> {
     if (this.#closing) return;
-    const { sinks = {}, ...options } = this.#options;
+    const { sinks = {}, loadHBase = withoutHBase, ...options } = this.#options;
     const parts = { host, sinks, settings: this.#settings, peers: this.#peers, store: this.#store };
     const members = new Members(options.session, options.cluster);
-    const agent = new Agent({ ...options, ...parts, members });
+    const agent = new Agent({ ...options, ...parts, loadHBase, members });
     this.#running = { host, agent, timekeeper: new Timekeeper({ ...options, ...parts, members }, options.logger) };
     this.#begin();
     await Promise.all([agent.refreshPeers(), this.inbound.refresh()]);
@@ -129,6 +132,7 @@ export class ReplicationSource {
         cluster,
         clusterId,
         sinks,
+        loadHBase: this.#options.loadHBase ?? withoutHBase,
         introduce: (peer) => running().timekeeper.introduce(peer),
         plan: (peer, signal) => running().agent.copier.plan(peer, signal),
       }),

@@ -2,6 +2,8 @@ import { isCoordError, type Session, type Watcher } from '@walship/coord';
 import { retry } from '@walship/wire-protocol';
 
 export const CLUSTER_ID = '/hbaseid';
+/** HBase's master makes it before it publishes the cluster's id, and walship never does. */
+export const HBASE_SIGN = '/backup-masters';
 export const SERVERS = '/rs';
 export const PEERS = '/replication/peers';
 /** A child for each server that holds queues. Its data version rises whenever a queue changes hands. */

@@ -115,6 +115,10 @@ export class KeyValueWriter {
     return this.#count;
   }
 
+  get length(): number {
+    return this.#length;
+  }
+
   /** The cells so far, uncopied. */
   get bytes(): Buffer {
     return this.#buffer.subarray(0, this.#length);

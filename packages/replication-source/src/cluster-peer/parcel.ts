@@ -8,6 +8,7 @@ export type Parcel = readonly EditRecord[];
 
 /** A cluster orders edits by their stamps, so records may be regrouped freely. */
 export function parcelsOf(records: readonly EditRecord[]): Parcel[] {
+  if (records.length > 0 && records.every((record) => travelsWith(records[0], record))) return [records];
   const parcels = new Map<string, EditRecord[]>();
   let parcel: EditRecord[] = [];
   for (const record of records) {
@@ -36,10 +37,18 @@ export function bytesOf(records: readonly EditRecord[]): number {
   return bytes;
 }
 
+export function lengthOf(parts: readonly Buffer[]): number {
+  return parts.reduce((sum, part) => sum + part.length, 0);
+}
+
+/** Each region's records lie together, so that a peer with like regions can apply them without a copy. */
 export function partsOf(parcel: Parcel): Buffer[] {
-  const blocks = parcel.map(({ block }) => block);
+  if (parcel.length === 1) return [parcel[0].block];
+  const byRegion = new Map<string, Buffer[]>();
+  for (const { region, block } of parcel) byRegion.get(region)?.push(block) ?? byRegion.set(region, [block]);
+  const blocks = ([] as Buffer[]).concat(...byRegion.values());
   const bytes = bytesOf(parcel);
-  return blocks.length > 1 && bytes < blocks.length * JOIN_BYTES_MAX ? [Buffer.concat(blocks, bytes)] : blocks;
+  return bytes < blocks.length * JOIN_BYTES_MAX ? [Buffer.concat(blocks, bytes)] : blocks;
 }
 
 export function countEdits({ block }: EditRecord): number {

@@ -1,13 +1,21 @@
 import { once } from 'node:events';
-import { decodeClusterId, parseClusterKey, Reconciler, Session } from '@walship/coord';
+import { parseClusterKey, Reconciler, Session } from '@walship/coord';
 import { Backoff, Connection, messageOf, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
-import { CLUSTER_ID, childNames, SERVERS } from '../znodes.js';
+import { type FoundCluster, findCluster } from '../peers/identity.js';
+import { childNames, SERVERS } from '../znodes.js';
+import { Connections } from './connections.js';
 
-export interface Receiver {
+/** A connection to one server, in whichever protocol. */
+export interface Wire {
+  readonly isClosed: boolean;
+  close(reason?: string): void;
+}
+
+export interface Receiver<W extends Wire> {
   readonly server: string;
   readonly clusterId: string;
-  readonly connection: Connection;
+  readonly connection: W;
   /** Calls that are still unanswered, and that nobody waits for. */
   abandonedCalls: number;
 }
@@ -16,14 +24,19 @@ export interface ReceiversOptions {
   readonly clusterKey: string;
   readonly retryMsMax: number;
   /** Throws if the cluster found under the key is not one to ship to. */
-  verify(clusterId: string): Promise<void>;
+  verify(found: FoundCluster): Promise<void>;
+}
+
+export function walshipReceivers(options: ReceiversOptions): Receivers<Connections> {
+  return new Receivers(options, (server) => new Connections(() => new Connection(server)));
 }
 
 /** Watches a peer cluster's servers, in the background, and keeps a share of them connected. */
-export class Receivers {
+export class Receivers<W extends Wire> {
+  readonly #connect: (server: string) => W;
   readonly #options: ReceiversOptions;
   readonly #closing = new AbortController();
-  readonly #chosen: Receiver[] = [];
+  readonly #chosen: Receiver<W>[] = [];
   /** Servers that have failed, which are chosen again only when no other is left. */
   readonly #failed = new Set<string>();
   /** Settles when the peer has first been seen, or found unreachable. */
@@ -34,7 +47,8 @@ export class Receivers {
   #servers: readonly string[] = [];
   #turn = 0;
 
-  constructor(options: ReceiversOptions) {
+  constructor(options: ReceiversOptions, connect: (server: string) => W) {
+    this.#connect = connect;
     this.#options = options;
     this.#firstLook = new Promise((resolve) => {
       this.#looked = resolve;
@@ -47,7 +61,7 @@ export class Receivers {
   }
 
   /** The chosen servers take turns. */
-  async next(ratio: number, signal: AbortSignal): Promise<Receiver> {
+  async next(ratio: number, signal: AbortSignal): Promise<Receiver<W>> {
     if (this.#servers.length === 0) await abortable(this.#firstLook, signal);
     signal.throwIfAborted();
     if (this.#servers.length === 0) throw new WalshipError('UNREACHABLE', this.#problem ?? 'The peer is closed.');
@@ -58,9 +72,17 @@ export class Receivers {
   }
 
   /** Closes the connection, which also tells the server to drop the work that it has not begun. */
-  replace(receiver: Receiver, reason: string): void {
+  replace(receiver: Receiver<W>, reason: string): void {
     if (this.#chosen.includes(receiver)) this.#failed.add(receiver.server);
     this.#drop(receiver, reason);
+  }
+
+  /** Passes over a server that may be at fault, if there is another. Its connection is then the caller's to close. */
+  passOver(receiver: Receiver<W>): boolean {
+    if (this.#servers.length < 2 || !this.#chosen.includes(receiver)) return false;
+    this.#failed.add(receiver.server);
+    this.#chosen.splice(this.#chosen.indexOf(receiver), 1);
+    return true;
   }
 
   /** Does not wait for a peer that does not answer. */
@@ -76,11 +98,11 @@ export class Receivers {
     );
     while (this.#chosen.length < wanted && free.length > 0) {
       const [server] = free.splice(Math.floor(Math.random() * free.length), 1);
-      this.#chosen.push({ server, clusterId: this.#clusterId, connection: new Connection(server), abandonedCalls: 0 });
+      this.#chosen.push({ server, clusterId: this.#clusterId, connection: this.#connect(server), abandonedCalls: 0 });
     }
   }
 
-  #drop(receiver: Receiver, reason?: string): void {
+  #drop(receiver: Receiver<W>, reason?: string): void {
     if (this.#chosen.includes(receiver)) this.#chosen.splice(this.#chosen.indexOf(receiver), 1);
     receiver.connection.close(reason);
   }
@@ -121,15 +143,14 @@ export class Receivers {
     new Reconciler(
       session,
       async (watcher) => {
-        const [id, servers] = await Promise.all([
-          session.get(CLUSTER_ID, watcher),
+        const [found, servers] = await Promise.all([
+          findCluster(session, watcher),
           childNames(session, SERVERS, watcher),
         ]);
         try {
-          if (!id) throw new Error('no cluster has started there. Check the cluster key.');
-          const clusterId = decodeClusterId(id.data);
-          await this.#options.verify(clusterId);
-          this.#clusterId = clusterId;
+          if (!found) throw new Error('no cluster has started there. Check the cluster key.');
+          await this.#options.verify(found);
+          this.#clusterId = found.clusterId;
         } catch (error) {
           this.#report(error);
           this.#see([]);

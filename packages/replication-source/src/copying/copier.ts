@@ -129,6 +129,7 @@ export class Copier {
       const link = linkOf(identity);
       if (link && hasUntoldGap) this.#tellOfGap(account, link);
       if (!link || hasUntoldGap) continue;
+      // HBase is sent live edits again even if a page held them, so that a repeat of an older one is never the last word.
       const gate = peer.sink === undefined ? undefined : this.#gateOf(peer);
       for (const debt of debts.values()) {
         if (!debt.copy || running.has(debt)) continue;

@@ -1,19 +1,32 @@
-import { decodeClusterId, parseClusterKey, Session } from '@walship/coord';
+import { decodeClusterId, parseClusterKey, Session, type Watcher } from '@walship/coord';
 import { type Peer, WalshipError } from '@walship/wire-protocol';
 import { abortable, within } from '../abortable.js';
-import { CLUSTER_ID } from '../znodes.js';
+import { CLUSTER_ID, HBASE_SIGN } from '../znodes.js';
 import type { PeerStore } from './peer-store.js';
 
 /** How long adding a peer waits for its coordinator, before it takes the peer to be down. */
 const LOOK_MS_MAX = 1000;
 
-/** The id of the cluster behind a key, if it can be learnt promptly. */
-export function peekClusterId(clusterKey: string): Promise<string | undefined> {
+export type FoundCluster = Pick<Peer, 'isHBase'> & { readonly clusterId: string };
+
+/** Undefined if no cluster has started under the session's key. */
+export async function findCluster(session: Session, watcher?: Watcher): Promise<FoundCluster | undefined> {
+  const [id, sign] = await Promise.all([session.get(CLUSTER_ID, watcher), session.stat(HBASE_SIGN)]);
+  return id && { clusterId: decodeClusterId(id.data), ...(sign && { isHBase: true }) };
+}
+
+/** Asks a peer that has never been reached, and takes one that does not answer for walship. */
+export async function leadsToHBase(peer: Peer): Promise<boolean> {
+  const known = peer.clusterId || !peer.clusterKey ? peer : await peekCluster(peer.clusterKey);
+  return known?.isHBase === true;
+}
+
+/** The cluster behind a key, if that can be learnt promptly. */
+export function peekCluster(clusterKey: string): Promise<FoundCluster | undefined> {
   return within(LOOK_MS_MAX, async (signal) => {
     const session = await Session.open(parseClusterKey(clusterKey), { signal });
     try {
-      const node = await abortable(session.get(CLUSTER_ID), signal);
-      return node && decodeClusterId(node.data);
+      return await abortable(findCluster(session), signal);
     } finally {
       void session.close();
     }
@@ -29,14 +42,19 @@ export function refuseSelf(foundId: string | undefined, ownId: string): void {
  * Throws unless the cluster found under a peer's key is the one first found there, which it records. A new cluster
  * under an old key lacks all that was shipped before, and carrying on would hide that.
  */
-export async function verifyCluster(peers: PeerStore, peer: Peer, foundId: string, ownId: string): Promise<void> {
+export async function verifyCluster(peers: PeerStore, peer: Peer, found: FoundCluster, ownId: string): Promise<void> {
+  const foundId = found.clusterId;
   refuseSelf(foundId, ownId);
   const { clusterId } = peer.clusterId
     ? peer
     : await peers.update(peer.id, `cluster of ${peer.identity}`, (stored) =>
-        stored.identity === peer.identity ? { ...stored, clusterId: stored.clusterId ?? foundId } : stored,
+        stored.identity === peer.identity && !stored.clusterId ? { ...stored, ...found } : stored,
       );
-  if (clusterId === foundId) return;
+  if (clusterId === foundId) {
+    if (found.isHBase === peer.isHBase) return;
+    // The caller was about to speak the wrong protocol. Every server follows the record just made.
+    throw new WalshipError('BUSY', 'it has just been found to be HBase, and shipping is about to begin.');
+  }
   throw new WalshipError(
     'WRONG_CLUSTER',
     `The cluster there is ${foundId}, and was ${clusterId}. Bring that one back, or remove the peer and add it again.`,

@@ -2,9 +2,10 @@ import type { Cluster } from '@walship/client';
 import type { Handlers, Peer } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import { withoutHistory } from '../copying/history.js';
+import type { LoadHBase } from '../hbase-peer/protocol.js';
 import type { Members } from '../members.js';
 import { findSink, type Sinks } from '../sink-peer/sink-host.js';
-import { peekClusterId, refuseSelf } from './identity.js';
+import { peekCluster, refuseSelf } from './identity.js';
 import { changedPeer, newPeer } from './peer-rules.js';
 import type { PeerStore } from './peer-store.js';
 import { setTableReplication } from './table-replication.js';
@@ -18,6 +19,7 @@ export interface PeerCommandsContext {
   readonly cluster: Cluster;
   readonly clusterId: string;
   readonly sinks: Sinks;
+  readonly loadHBase: LoadHBase;
   /** Tells a peer cluster of its link, if it answers promptly. */
   introduce(peer: Peer): Promise<void>;
   plan(peer: Peer, signal: AbortSignal): Promise<void>;
@@ -42,10 +44,10 @@ export function peerCommands(
     async addPeer({ id, options, requestId }, _body, { signal }) {
       const peer = newPeer(id, requestId, options);
       if (peer.sink !== undefined) findSink(sinks, peer.sink);
-      const foundId = peer.clusterKey && (await peekClusterId(peer.clusterKey));
-      refuseSelf(foundId, clusterId);
-      await peers.add({ ...peer, clusterId: foundId });
-      if (foundId) await context.introduce({ ...peer, clusterId: foundId });
+      const found = peer.clusterKey === undefined ? undefined : await peekCluster(peer.clusterKey);
+      refuseSelf(found?.clusterId, clusterId);
+      await peers.add({ ...peer, ...found });
+      if (found) await context.introduce({ ...peer, ...found });
       return announce(signal, peer);
     },
     async changePeer({ id, change, requestId }, _body, { signal }) {
@@ -56,7 +58,7 @@ export function peerCommands(
       return announce(signal);
     },
     async setTableReplication(request) {
-      await setTableReplication(cluster, await peers.list(), request);
+      await setTableReplication(cluster, await peers.list(), request, context.loadHBase);
       return {};
     },
   };

@@ -11,6 +11,11 @@ export function familiesListed(list: TableFamilies, table: string): readonly str
   return Object.hasOwn(list, table) ? list[table] : undefined;
 }
 
+/** Only walship can order a row's edits by their stamps. */
+export function needsRowOrder({ sink, isHBase }: Peer): boolean {
+  return sink !== undefined || isHBase === true;
+}
+
 /** Whether a peer's lists let a family through. Its replication scope is another matter. */
 export function admitsFamily(scope: PeerScope, table: string, family: string): boolean {
   const { replicateAll } = scope;

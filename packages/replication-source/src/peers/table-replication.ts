@@ -9,24 +9,35 @@ import {
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
+import type { FamilyRules, LoadHBase } from '../hbase-peer/protocol.js';
+import { leadsToHBase } from './identity.js';
 import { admitsFamily } from './scope.js';
 
 const PEER_TIMEOUT_MS = 10_000;
+const HBASE_TIMEOUT_MS = 60_000;
 
 /** Enabling first makes sure that each peer cluster can take the table. If one cannot, no scope changes. */
 export async function setTableReplication(
   cluster: Cluster,
   peers: readonly Peer[],
   { table, enabled, requestId }: RequestOf<'setTableReplication'>,
+  loadHBase: LoadHBase,
 ): Promise<void> {
   const { schema, regions } = await cluster.locate(table, { fresh: true });
   if (enabled && peers.length === 0) {
     throw new WalshipError('PEER_NOT_FOUND', `There is no peer to replicate table ${schema.name} to. Add one first.`);
   }
   const splits = regions.slice(1).map(({ start }) => start);
+  const prepare = async (peer: Peer, key: string): Promise<void> => {
+    const families = (await leadsToHBase(peer))
+      ? await (await loadHBase()).prepareTable(key, schema, splits, AbortSignal.timeout(HBASE_TIMEOUT_MS))
+      : await prepareOn(key, schema, splits, requestId);
+    const [ours, theirs] = [schema.families, families].map(describeFamilies);
+    if (ours !== theirs) throw new Error(`it has ${theirs} there, and ${ours} here. Alter one to match.`);
+  };
   for (const peer of enabled ? peers : []) {
     if (!peer.clusterKey || !schema.families.some(({ name }) => admitsFamily(peer, schema.name, name))) continue;
-    await prepareOn(peer.clusterKey, schema, splits, requestId).catch((cause) => {
+    await prepare(peer, peer.clusterKey).catch((cause) => {
       const message = `Cannot prepare table ${schema.name} on peer '${peer.id}': ${messageOf(cause)}`;
       throw new WalshipError('BAD_REQUEST', message, { cause });
     });
@@ -40,7 +51,7 @@ async function prepareOn(
   schema: TableSchema,
   splits: readonly Buffer[],
   requestId: string,
-): Promise<void> {
+): Promise<readonly FamilyRules[]> {
   const { name: table, families, readOnly, regionBytesMax, attributes } = schema;
   const remote = await Cluster.open(key, { timeoutMs: PEER_TIMEOUT_MS });
   try {
@@ -48,8 +59,7 @@ async function prepareOn(
     if (namespace !== DEFAULT_NAMESPACE) await remote.callMaster('createNamespace', { namespace }).catch(ifExists);
     const request = { table, families, splits, readOnly, regionBytesMax, attributes, requestId };
     await remote.callMaster('createTable', request).catch(ifExists);
-    const [ours, theirs] = [schema, (await remote.locate(table, { fresh: true })).schema].map(describeFamilies);
-    if (ours !== theirs) throw new Error(`it has ${theirs} there, and ${ours} here. Alter one to match.`);
+    return (await remote.locate(table, { fresh: true })).schema.families;
   } finally {
     await remote.close();
   }
@@ -60,7 +70,7 @@ function ifExists(error: unknown): void {
 }
 
 /** The settings that must agree for two tables to read the same. */
-function describeFamilies({ families }: TableSchema): string {
+function describeFamilies(families: readonly FamilyRules[]): string {
   return families
     .map((each) => `${each.name} (VERSIONS ${each.versions}, MIN_VERSIONS ${each.minVersions}, TTL ${each.ttlSeconds})`)
     .join(', ');

@@ -10,6 +10,7 @@ import {
   type QueueStatus,
 } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
+import { needsRowOrder } from '../peers/scope.js';
 import type { Progress, StoredQueue } from '../queues/stored-queue.js';
 import { inRowOrder } from '../sink-peer/row-turns.js';
 import { Cursor, type Route } from './cursor.js';
@@ -253,7 +254,7 @@ export class Queue {
         return owed;
       },
       deliver: (link, records, end, signal) => {
-        if (this.#peer.sink === undefined) return deliver(link, records, end, signal);
+        if (!needsRowOrder(this.#peer)) return deliver(link, records, end, signal);
         // While it waited its turn, a table of its may have been parked.
         const stillWanted = (): readonly EditRecord[] => records.filter((record) => wants(record.table));
         return inRowOrder(records, signal, () => deliver(link, stillWanted(), end, signal));
@@ -269,9 +270,9 @@ export class Queue {
     });
   }
 
-  /** A cluster takes a copy and live edits in any order. For a sink, a table whose copy is behind is parked. */
+  /** walship takes a copy and live edits in any order. For other peers, a table whose copy is behind is parked. */
   async #offer(link: Link, records: readonly EditRecord[], signal: AbortSignal): Promise<ReadonlyMap<string, string>> {
-    if (this.#peer.sink === undefined || !this.#context.sift) return this.#send(link, records, signal);
+    if (!needsRowOrder(this.#peer) || !this.#context.sift) return this.#send(link, records, signal);
     const { ready, held } = await this.#context.sift(this.#peer, records, signal);
     signal.throwIfAborted();
     const rejections = ready.length > 0 ? await this.#send(link, ready, signal) : [];

@@ -160,7 +160,9 @@ export class Shipper {
       const peer = wanted.get(identity);
       if (isDeepStrictEqual(peer, this.#peers.get(identity))) continue;
       const old = this.#links.get(identity);
-      const link = peer?.state === 'ENABLED' && this.#options.settings.enabled ? this.#linkTo(peer, old) : undefined;
+      // A peer that is found to be HBase needs another kind of target.
+      const usable = peer?.isHBase === this.#peers.get(identity)?.isHBase ? old : undefined;
+      const link = peer?.state === 'ENABLED' && this.#options.settings.enabled ? this.#linkTo(peer, usable) : undefined;
       for (const queue of this.#queues.values()) {
         if (queue.stored.peerIdentity !== identity) continue;
         if (peer) queue.configure(peer, link);
@@ -170,7 +172,7 @@ export class Shipper {
       else this.#peers.delete(identity);
       if (link) this.#links.set(identity, link);
       else this.#links.delete(identity);
-      if (old && !link) closing.push(old.target.close());
+      if (old && old !== link) closing.push(old.target.close());
     }
     await Promise.all(closing);
   }

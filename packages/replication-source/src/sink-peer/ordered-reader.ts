@@ -6,16 +6,18 @@
  * at, the earliest waits only for records before which nothing waits. Those get delivered, and their offsets stored,
  * because a cursor goes right up to the opening that stops it, and waits there without a place in the peer's window.
  */
+import type { Session } from '@walship/coord';
 import { comparePositions, type LogBatch, type LogPosition, positionBefore } from '@walship/wal';
 import {
   Backoff,
   decodeLogRecord,
   type EditRecord,
   isRegionOpenRecord,
+  type Peer,
   type Predecessor,
   type RegionOpenRecord,
 } from '@walship/wire-protocol';
-import type { StoredQueue } from '../queues/stored-queue.js';
+import { readAllQueues, type StoredQueue } from '../queues/stored-queue.js';
 import type { CursorReader } from '../shipping/cursor.js';
 
 /** How long every table waits at one table's opening, before that table is parked and the others go on. */
@@ -33,8 +35,14 @@ export interface ReaderRoute {
   park(table: string, reason: string, until: LogPosition): void;
 }
 
+export function readInRowOrder(log: CursorReader, route: ReaderRoute, session: Session, peer: Peer): CursorReader {
+  return new OrderedReader(log, route, async () =>
+    (await readAllQueues(session)).filter(({ peerIdentity }) => peerIdentity === peer.identity),
+  );
+}
+
 /** Reads a log no further than row order allows. */
-export class OrderedReader implements CursorReader {
+class OrderedReader implements CursorReader {
   position: LogPosition;
   readonly #log: CursorReader;
   readonly #route: ReaderRoute;

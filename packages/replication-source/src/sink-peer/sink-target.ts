@@ -5,7 +5,6 @@ import { comparePositions, type LogPosition, type LogReader } from '@walship/wal
 import { type EditRecord, type Logger, type Peer, WalshipError } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import type { SourceHost } from '../host.js';
-import { readAllQueues } from '../queues/stored-queue.js';
 import { type ReplicationSettings, settingsFor } from '../settings.js';
 import type { CursorReader } from '../shipping/cursor.js';
 import type { Pace, Target } from '../shipping/target.js';
@@ -13,7 +12,7 @@ import { GuardedSink } from './guarded-sink.js';
 import { Handover } from './handover.js';
 import { LingeringReader } from './lingering-reader.js';
 import type { SinkRecord } from './notices.js';
-import { OrderedReader, type ReaderRoute } from './ordered-reader.js';
+import { type ReaderRoute, readInRowOrder } from './ordered-reader.js';
 import { Schemas } from './schemas.js';
 import { describeFailure } from './secrets.js';
 import { SetAsideFolder } from './set-aside-folder.js';
@@ -81,9 +80,7 @@ export class SinkTarget implements Target {
     if (!route.isLive) this.#schemas.doubt();
     const countChanges = (records: readonly Buffer[]): number => changesOf(route.owed(records), this.#context).length;
     const filled = lingerMs ? new LingeringReader(log, { lingerMs, changesMax, countChanges, hurry }) : log;
-    return new OrderedReader(filled, route, async () =>
-      (await readAllQueues(this.#context.session)).filter(({ peerIdentity }) => peerIdentity === this.#peer.identity),
-    );
+    return readInRowOrder(filled, route, this.#context.session, this.#peer);
   }
 
   /** Nothing of this server's log before `mark` lingers any more. */

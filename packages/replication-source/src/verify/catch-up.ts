@@ -37,7 +37,7 @@ export function awaitCatchUp(
       const { done, marks } = await cluster.callAny('waitForReplication', request, CALL);
       if (!done) return { next: { link, marks }, trouble: await troubleOf(cluster, via, name) };
     }
-    if (via.clusterId === home.clusterId || via.clusterKey === undefined) return {};
+    if (via.clusterId === home.clusterId || via.clusterKey === undefined || via.isHBase) return {};
     const onward = remotes.using(via.clusterKey, async (there) => {
       const { peers } = await there.callAny('listPeers', {}, CALL).catch(noneIfOff);
       const next =

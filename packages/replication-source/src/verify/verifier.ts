@@ -12,7 +12,7 @@ import { within } from '../abortable.js';
 import type { Agent } from '../agent.js';
 import type { SourceHost } from '../host.js';
 import type { InboundPaths } from '../inbound.js';
-import { verifyCluster } from '../peers/identity.js';
+import { leadsToHBase, verifyCluster } from '../peers/identity.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import { admitsFamily } from '../peers/scope.js';
 import { awaitCatchUp } from './catch-up.js';
@@ -104,8 +104,13 @@ export class Verifier {
         `Peer '${id}' is a sink, which cannot be read back. Verify needs a cluster.`,
       );
     }
+    if (await leadsToHBase(peer)) {
+      const compare = `Compare a table with: walship compare TABLE --hbase ${peer.clusterKey}`;
+      const cause = `Peer '${id}' is HBase, which cannot compute digests.`;
+      throw new WalshipError('UNSUPPORTED', `${cause} ${compare}, and send it again with: resync_peer '${id}'`);
+    }
     return this.#remotes.using(peer.clusterKey, async (cluster) => {
-      await verifyCluster(peers, peer, cluster.clusterId, clusterId);
+      await verifyCluster(peers, peer, { clusterId: cluster.clusterId }, clusterId);
       return work(new Remote(peer, cluster));
     });
   }

@@ -1,12 +1,13 @@
 import { type RequestOf, type ResponseOf, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
-import { Receivers, type ReceiversOptions } from '../cluster-peer/receivers.js';
+import type { Connections } from '../cluster-peer/connections.js';
+import { type Receivers, type ReceiversOptions, walshipReceivers } from '../cluster-peer/receivers.js';
 
 /** Carries watermarks to one peer cluster. It connects on first use, and again on a use after `close`. */
 export class Courier {
   readonly #options: ReceiversOptions;
   readonly #timeoutMs: number;
-  #receivers: Receivers | undefined;
+  #receivers: Receivers<Connections> | undefined;
 
   constructor(options: ReceiversOptions, timeoutMs: number) {
     this.#options = options;
@@ -19,7 +20,7 @@ export class Courier {
     signal: AbortSignal,
   ): Promise<ResponseOf<'watermarks'> & { readonly isNewest: boolean }> {
     signal.throwIfAborted();
-    this.#receivers ??= new Receivers(this.#options);
+    this.#receivers ??= walshipReceivers(this.#options);
     const receivers = this.#receivers;
     const receiver = await receivers.next(0, signal);
     const { clusterId, connection } = receiver;

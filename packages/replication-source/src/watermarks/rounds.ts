@@ -4,7 +4,7 @@ import { type LogMark, type Peer, type RequestOf, WalshipError } from '@walship/
 import { awaitReplication } from '../barrier.js';
 import type { SourceHost } from '../host.js';
 import type { Members } from '../members.js';
-import { verifyCluster } from '../peers/identity.js';
+import { type FoundCluster, verifyCluster } from '../peers/identity.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import type { ReplicationSettings } from '../settings.js';
 import { type CheckpointContext, prepareCheckpoint } from './checkpoint.js';
@@ -52,11 +52,11 @@ export class Rounds {
     this.#context = context;
   }
 
-  /** Undefined for a sink. */
+  /** Undefined for a sink, and for HBase, which takes no watermarks. */
   courierTo(peer: Peer): Courier | undefined {
     const { peers, clusterId } = this.#context;
-    if (peer.clusterKey === undefined) return undefined;
-    return this.#courier(peer.clusterKey, (foundId) => verifyCluster(peers, peer, foundId, clusterId));
+    if (peer.clusterKey === undefined || peer.isHBase) return undefined;
+    return this.#courier(peer.clusterKey, (found) => verifyCluster(peers, peer, found, clusterId));
   }
 
   /** Makes the peer keep what this cluster's edits may need, and this cluster stamp past what the peer has folded. */
@@ -135,8 +135,8 @@ export class Rounds {
     // The number comes first: a peer that the listing misses is announced under a higher one.
     const { sequence } = await updateLedger(session, (ledger) => void ledger.sequence++);
     if ((await peers.list()).some((peer) => peer.clusterId === clusterId || peer.clusterKey === clusterKey)) return;
-    const courier = this.#courier(clusterKey, async (foundId) => {
-      if (foundId !== clusterId) throw new WalshipError('WRONG_CLUSTER', 'Another cluster has taken its key.');
+    const courier = this.#courier(clusterKey, async (found) => {
+      if (found.clusterId !== clusterId) throw new WalshipError('WRONG_CLUSTER', 'Another cluster has taken its key.');
     });
     await courier
       .send(async () => ({ sender, sequence, kind: 'farewell', watermarks: [] }), signal)
@@ -158,7 +158,7 @@ export class Rounds {
       .map(({ identity }) => this.#delivered.get(identity) ?? new Map());
   }
 
-  #courier(clusterKey: string, verify: (foundId: string) => Promise<void>): Courier {
+  #courier(clusterKey: string, verify: (found: FoundCluster) => Promise<void>): Courier {
     const { retryMsMax, shipTimeoutMs } = this.#context.settings;
     return new Courier({ clusterKey, retryMsMax, verify }, shipTimeoutMs);
   }

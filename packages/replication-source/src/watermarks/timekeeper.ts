@@ -95,13 +95,15 @@ export class Timekeeper {
     const { settings } = this.#context;
     const { signal } = followed.stop;
     setMaxListeners(0, signal);
-    const courier = this.#rounds.courierTo(followed.peer);
+    let courier = this.#rounds.courierTo(followed.peer);
     const isWanted = (): boolean => settings.enabled && followed.peer.state === 'ENABLED';
     const retries = new Backoff({ maxMs: settings.watermarkIntervalMs });
     let isAnnounced = false;
     let lastMarks: unknown;
     if (isWanted()) await this.checkpoint(followed.peer);
     for (let intervals = 1, failures = 0; !signal.aborted; ) {
+      // A peer that was down when it was added is found to be HBase only now.
+      if (followed.peer.isHBase) courier = void courier?.close();
       try {
         isAnnounced ||= !courier || (await this.#ensureAnnounced(followed.peer, courier, signal));
         if (!isAnnounced) {

@@ -41,6 +41,8 @@ export interface Peer extends PeerConfig {
   readonly state: PeerState;
   /** The id of the cluster behind `clusterKey`, from the first contact on. */
   readonly clusterId?: string;
+  /** Set with `clusterId`, if that cluster is Apache HBase. */
+  readonly isHBase?: true;
 }
 
 export function peerNotFound(id: string): WalshipError {
@@ -385,7 +387,7 @@ export interface ReplicationMethods {
   >;
   /** From another cluster. Body: the blocks, joined. Those not refused are durable when it answers. */
   replicate: Method<
-    { readonly clusterId: string; readonly blocks: readonly ReplicatedBlock[] },
+    { readonly clusterId: string; readonly blocks: readonly ReplicatedBlock[]; readonly deflated?: boolean },
     { readonly refused: readonly BlockRefusal[] }
   >;
 }

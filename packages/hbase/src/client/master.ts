@@ -1,0 +1,90 @@
+import { FOREVER, namespaceOf, retry, WalshipError } from '@walship/wire-protocol';
+import {
+  CreateNamespaceRequest,
+  CreateTableRequest,
+  MASTER_SERVICE,
+  Procedure,
+  ProcedureResult,
+  ProcedureState,
+  type TableName,
+  TableNames,
+  TableSchemas,
+} from '../protocol/client-messages.js';
+import { HBaseConnection } from './connection.js';
+import { errorOf } from './errors.js';
+
+const CALL_TIMEOUT_MS = 20_000;
+
+/** The settings that decide what a family reads as, and whether it is shipped. */
+export interface HBaseFamily {
+  readonly name: string;
+  readonly versions: number;
+  readonly minVersions: number;
+  readonly ttlSeconds: number;
+  readonly replicationScope: 0 | 1;
+}
+
+export function tableNameOf(table: string): TableName {
+  return { namespace: namespaceOf(table), qualifier: table.slice(table.indexOf(':') + 1) };
+}
+
+/** The few calls to HBase's master that replication needs. */
+export class HBaseMaster extends HBaseConnection {
+  constructor(server: string) {
+    super(server, MASTER_SERVICE);
+  }
+
+  /** Sorted by name. Undefined if there is no such table. */
+  async families(table: string): Promise<(HBaseFamily & { readonly hasNewVersionBehavior: boolean })[] | undefined> {
+    const request = TableNames.encode({ tables: [tableNameOf(table)] });
+    const { result } = await this.call('GetTableDescriptors', request, CALL_TIMEOUT_MS);
+    return TableSchemas.decode(result).schemas[0]?.families.map(({ name, attributes }) => {
+      const values = new Map(attributes.map(({ key, value }) => [key, value]));
+      return {
+        name,
+        versions: Number(values.get('VERSIONS') ?? 1),
+        minVersions: Number(values.get('MIN_VERSIONS') ?? 0),
+        ttlSeconds: Number(values.get('TTL') ?? FOREVER),
+        replicationScope: Number(values.get('REPLICATION_SCOPE') ?? 0) > 0 ? 1 : 0,
+        hasNewVersionBehavior: values.get('NEW_VERSION_BEHAVIOR')?.toLowerCase() === 'true',
+      };
+    });
+  }
+
+  createNamespace(name: string, signal: AbortSignal): Promise<void> {
+    return this.#run('CreateNamespace', CreateNamespaceRequest.encode({ namespace: { name } }), signal);
+  }
+
+  createTable(
+    table: string,
+    families: readonly HBaseFamily[],
+    splits: readonly Buffer[],
+    signal: AbortSignal,
+  ): Promise<void> {
+    const described = families.map(({ name, versions, minVersions, ttlSeconds, replicationScope }) => {
+      const settings = {
+        VERSIONS: versions,
+        MIN_VERSIONS: minVersions,
+        TTL: ttlSeconds,
+        REPLICATION_SCOPE: replicationScope,
+      };
+      return { name, attributes: Object.entries(settings).map(([key, value]) => ({ key, value: String(value) })) };
+    });
+    const schema = { table: tableNameOf(table), families: described };
+    return this.#run('CreateTable', CreateTableRequest.encode({ schema, splits }), signal);
+  }
+
+  /** The master answers with a procedure, and tells of its end only when asked. */
+  async #run(method: string, request: Uint8Array, signal: AbortSignal): Promise<void> {
+    const procedure = Procedure.decode((await this.call(method, request, CALL_TIMEOUT_MS)).result);
+    const running = new WalshipError('BUSY', `HBase is still at ${method}.`);
+    const ask = async (): Promise<void> => {
+      const { result } = await this.call('getProcedureResult', Procedure.encode(procedure), CALL_TIMEOUT_MS);
+      const { state, failure } = ProcedureResult.decode(result);
+      if (state === ProcedureState.running) throw running;
+      const { className = '', message = '' } = failure?.exception ?? {};
+      if (failure) throw errorOf({ className, stackTrace: `${className}: ${message}` });
+    };
+    await retry(ask, { signal, when: (error) => error === running });
+  }
+}

@@ -1,0 +1,80 @@
+import {
+  CellType,
+  type EditRecord,
+  familyLength,
+  familyStart,
+  NO_BYTES,
+  qualifierLength,
+  rowLength,
+  rowStart,
+  valueLength,
+} from '@walship/wire-protocol';
+import { KeyValueWriter } from '../protocol/key-values.js';
+import { ReplicateRequest, type WalKey } from '../protocol/replication-messages.js';
+import { uuidOf } from '../protocol/uuid.js';
+
+/** HBase repeats the row in every cell, so a batch can grow many times over. It then goes in several calls. */
+const CALL_BYTES = 4 * 1024 * 1024;
+
+export interface Call {
+  readonly parameter: Uint8Array;
+  readonly cells: Buffer;
+}
+
+/** Gathers cells into `ReplicateWALEntry` calls, with an entry for each run of cells that came the same way. */
+export class CallBuilder {
+  readonly #clusterId: string;
+  readonly #expectedBytes: number;
+  #writer: KeyValueWriter | undefined;
+  #entries: { readonly key: WalKey; cellCount: number }[] = [];
+  #path: readonly string[] | undefined;
+
+  constructor(clusterId: string, expectedBytes: number) {
+    this.#clusterId = clusterId;
+    this.#expectedBytes = Math.min(CALL_BYTES, expectedBytes);
+  }
+
+  get isEmpty(): boolean {
+    return this.#writer === undefined;
+  }
+
+  get isFull(): boolean {
+    return this.#writer !== undefined && this.#writer.length >= CALL_BYTES;
+  }
+
+  /** The cell lends its row and column, and its value if it goes as a put. */
+  add(record: EditRecord, block: Buffer, edit: number, cell: number, type: CellType, timestamp: number): void {
+    if (record.path !== this.#path) this.#follow(record);
+    this.#writer ??= new KeyValueWriter(this.#expectedBytes);
+    this.#writer.add(
+      block,
+      rowStart(edit),
+      rowLength(block, edit),
+      familyStart(block, cell),
+      familyLength(block, cell),
+      qualifierLength(block, cell),
+      type === CellType.put ? valueLength(block, cell) : 0,
+      timestamp,
+      type,
+    );
+    this.#entries[this.#entries.length - 1].cellCount++;
+  }
+
+  take(): Call {
+    const call = {
+      parameter: ReplicateRequest.encode({ entries: this.#entries }),
+      cells: this.#writer?.bytes ?? NO_BYTES,
+    };
+    [this.#writer, this.#entries, this.#path] = [undefined, [], undefined];
+    return call;
+  }
+
+  /** HBase logs the ids with the cells, and ships those to none of these clusters. It ignores region and sequence. */
+  #follow({ table, path, writeTimeMs }: EditRecord): void {
+    const isSame = path.length === this.#path?.length && path.every((id, index) => id === this.#path?.[index]);
+    this.#path = path;
+    if (isSame) return;
+    const clusterIds = [...path, this.#clusterId].map(uuidOf);
+    this.#entries.push({ key: { region: NO_BYTES, table, sequence: 0, writeTimeMs, clusterIds }, cellCount: 0 });
+  }
+}

@@ -1,0 +1,61 @@
+import type { Cluster, Layout } from '@walship/client';
+import {
+  BlockBuilder,
+  compareRows,
+  editEnd,
+  isWalshipError,
+  type ReadOptions,
+  WalshipError,
+} from '@walship/wire-protocol';
+
+/** Reads rows of one of our own tables, in the incarnation that it had when it was located. */
+export class OwnRows {
+  readonly layout: Layout;
+  readonly #cluster: Cluster;
+  readonly #signal: AbortSignal;
+
+  /** Undefined if the table has been dropped. */
+  static async locate(
+    cluster: Cluster,
+    table: string,
+    fresh: boolean,
+    signal: AbortSignal,
+  ): Promise<OwnRows | undefined> {
+    try {
+      return new OwnRows(cluster, await cluster.locate(table, { fresh, signal }), signal);
+    } catch (error) {
+      if (isWalshipError(error, 'TABLE_NOT_FOUND', 'NAMESPACE_NOT_FOUND')) return undefined;
+      throw error;
+    }
+  }
+
+  private constructor(cluster: Cluster, layout: Layout, signal: AbortSignal) {
+    this.#cluster = cluster;
+    this.layout = layout;
+    this.#signal = signal;
+  }
+
+  /** One attempt. Rows are Latin-1, and each is passed to `take` with its edits, so that one answer is held at a time. */
+  async read(rows: readonly string[], options: ReadOptions, take: (row: string, edits: Buffer) => void): Promise<void> {
+    if (rows.length === 0) return;
+    const keys = new BlockBuilder();
+    for (const row of rows) {
+      keys.beginEdit(Buffer.from(row, 'latin1'));
+      keys.endEdit();
+    }
+    for (const { region, block, edits } of this.layout.cut(keys.finish())) {
+      if (!region.server) throw new WalshipError('NOT_SERVING', `Region ${region.id} has no server now.`);
+      for (let key = 0, index = 0; key < block.length; ) {
+        const request = { region: region.id, options };
+        const { body } = await this.#cluster.call(region.server, 'get', request, block.subarray(key), {
+          signal: this.#signal,
+        });
+        for (let start = 0, end = 0; start < body.length; start = end, key = editEnd(block, key), index++) {
+          do end = editEnd(body, end);
+          while (end < body.length && compareRows(body, start, body, end) === 0);
+          take(rows[edits?.[index] ?? index], body.subarray(start, end));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,85 @@
+/** What the log alone cannot say about a row, and is looked up in the table. */
+import { CellType, type Column, printable, qualifierOf, rowOf, WalshipError } from '@walship/wire-protocol';
+import type { OutgoingCell } from './net-effect.js';
+import type { OwnRows } from './own-rows.js';
+import { hasReservedQualifier } from './plain-edits.js';
+import { cellsOf, isVersionDelete, type RowCell, reachOf } from './row-cell.js';
+import { markersForTrimmed } from './trimmed-versions.js';
+
+const EVERY_VERSION = 2 ** 31 - 1;
+
+/** By row, as Latin-1. */
+export type Rows = ReadonlyMap<string, readonly OutgoingCell[]>;
+
+export function needsLookUp(cell: OutgoingCell): boolean {
+  return isVersionDelete(cell.type) || isInDoubt(cell);
+}
+
+/**
+ * A relayed put may have been logged after the edit that overrules it, and HBase may have compacted that edit's marker
+ * away. So it goes only if it is still here, with the value that it has now. A reserved one can be passed only once gone.
+ */
+function isInDoubt({ type, record, block, cell }: OutgoingCell): boolean {
+  return type === CellType.put && (record.path.length > 0 || hasReservedQualifier(block, cell));
+}
+
+/** The cells to send. Those of an earlier table or a dropped family go as they are. */
+export async function reconcile(rows: Rows, table: OwnRows): Promise<OutgoingCell[]> {
+  const { schema } = table.layout;
+  const versionsOf = new Map(schema.families.map(({ name, versions }) => [name, versions]));
+  const isHere = (cell: OutgoingCell): boolean =>
+    cell.record.incarnation === schema.incarnation && versionsOf.has(cell.family);
+  const sent: OutgoingCell[] = [];
+  const [doubted, uncovering] = [new Map<string, OutgoingCell[]>(), new Map<string, OutgoingCell[]>()];
+  for (const [row, cells] of rows) {
+    for (const cell of cells) {
+      if (isInDoubt(cell) && isHere(cell)) addTo(doubted, row, cell);
+      else sent.push(cell);
+      if (isVersionDelete(cell.type) && isHere(cell)) addTo(uncovering, row, cell);
+    }
+  }
+
+  await table.read([...doubted.keys()], { versions: EVERY_VERSION, columns: columnsOf(doubted) }, (row, edit) => {
+    const held = new Map<string, RowCell[]>();
+    for (const cell of cellsOf(edit, 0)) addTo(held, cell.column, cell);
+    for (const put of doubted.get(row) ?? []) {
+      const versions = held.get(put.column) ?? [];
+      const current = versions.find(({ timestamp }) => timestamp === put.timestamp);
+      if (current && hasReservedQualifier(put.block, put.cell)) throw reservedColumn(put);
+      if (current) sent.push({ ...current, record: put.record });
+      // It may have trimmed an older version before a marker, which went ahead of it, deleted it.
+      else if (versions.length < (versionsOf.get(put.family) as number)) addTo(uncovering, row, put);
+    }
+  });
+
+  const families = new Set(columnsOf(uncovering).map(({ family }) => family));
+  const stored = { stored: true, columns: [...families].map((family) => ({ family })) };
+  await table.read([...uncovering.keys()], stored, (row, history) => {
+    const causes = uncovering.get(row) as OutgoingCell[];
+    for (const marker of markersForTrimmed(history, new Set(causes.map(reachOf)), schema)) {
+      sent.push({ ...marker, record: causes[0].record });
+    }
+  });
+  return sent;
+}
+
+function addTo<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+function columnsOf(rows: Rows): Column[] {
+  const named = new Map<string, Column>();
+  for (const cells of rows.values()) {
+    for (const { column, family, block, cell } of cells) {
+      if (!named.has(column)) named.set(column, { family, qualifier: qualifierOf(block, cell) });
+    }
+  }
+  return [...named.values()];
+}
+
+function reservedColumn({ block, edit, column }: RowCell): WalshipError {
+  const cause = `Row ${printable(rowOf(block, edit))} has the column ${column}, which HBase would take for a command.`;
+  return new WalshipError('UNSUPPORTED', `${cause} Delete that column here, and the table flows on.`);
+}

@@ -1,0 +1,27 @@
+import type { Cluster } from '@walship/client';
+import type { EditRecord } from '@walship/wire-protocol';
+import { HBaseConnection } from '../client/connection.js';
+import { ADMIN_SERVICE, REPLICATE_WAL_ENTRY } from '../protocol/replication-messages.js';
+import { callsFor } from './translation.js';
+
+/** Ships a walship cluster's edits to one of HBase's region servers, which forwards each row to its region. */
+export class RegionServerLink extends HBaseConnection {
+  readonly #cluster: Cluster;
+
+  /** `server` is a child of HBase's `rs` znode, and `cluster` the one whose edits are sent. */
+  constructor(server: string, cluster: Cluster) {
+    super(server, ADMIN_SERVICE);
+    this.#cluster = cluster;
+  }
+
+  /**
+   * Resolves once HBase has one table's records. A row's records must be given in log order, each after the last has
+   * settled. After an abort it starts no further call, and still waits for the one in flight.
+   */
+  async replicate(records: readonly EditRecord[], timeoutMs: number, signal: AbortSignal): Promise<void> {
+    for await (const { parameter, cells } of callsFor(records, this.#cluster, signal)) {
+      signal.throwIfAborted();
+      await this.call(REPLICATE_WAL_ENTRY, parameter, timeoutMs, cells);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import type { Cluster } from '@walship/client';
+import {
+  cellEnd,
+  cellTimestamp,
+  cellType,
+  type EditRecord,
+  editEnd,
+  firstCell,
+  isWalshipError,
+  messageOf,
+  rowStart,
+  WalshipError,
+} from '@walship/wire-protocol';
+import { type Call, CallBuilder } from './call-builder.js';
+import { type LoggedEdit, netEffect, type OutgoingCell } from './net-effect.js';
+import { OwnRows } from './own-rows.js';
+import { hasReservedQualifier, involvedRows, rowHash } from './plain-edits.js';
+import { needsLookUp, type Rows, reconcile } from './reconcile.js';
+import { isVersionDelete } from './row-cell.js';
+
+/**
+ * The calls that have HBase read as if it had applied one table's records in stamp order. It applies a call's cells in
+ * any order, and judges by their timestamps alone. Each call must be answered before the next is sent.
+ */
+export async function* callsFor(
+  records: readonly EditRecord[],
+  cluster: Cluster,
+  signal: AbortSignal,
+): AsyncGenerator<Call> {
+  const involved = involvedRows(records);
+  const cells = involved.size > 0 ? await lookUp(netEffects(records, involved), records, cluster, signal) : [];
+  const builder = new CallBuilder(
+    cluster.clusterId,
+    records.reduce((sum, { block }) => sum + block.length * 1.25, 0) >>> 0,
+  );
+  // A flush there keeps the newest VERSIONS, so a deleted version must be gone before later puts push a live one out.
+  const first = cells.filter(({ type }) => isVersionDelete(type));
+  yield* addAll(builder, first);
+  if (!builder.isEmpty) yield builder.take();
+  yield* addAll(builder, first.length > 0 ? cells.filter(({ type }) => !isVersionDelete(type)) : cells);
+
+  for (const record of records) {
+    const { block } = record;
+    for (let edit = 0, end = 0; edit < block.length; edit = end) {
+      end = editEnd(block, edit);
+      if (involved.size > 0 && involved.has(rowHash(block, edit))) continue;
+      for (let cell = firstCell(block, edit); cell < end; cell = cellEnd(block, cell)) {
+        if (builder.isFull) yield builder.take();
+        builder.add(record, block, edit, cell, cellType(block, cell), cellTimestamp(block, edit, cell));
+      }
+    }
+  }
+  if (!builder.isEmpty) yield builder.take();
+}
+
+function* addAll(builder: CallBuilder, cells: readonly OutgoingCell[]): Generator<Call> {
+  for (const { record, block, edit, cell, type, timestamp } of cells) {
+    if (builder.isFull) yield builder.take();
+    if (!hasReservedQualifier(block, cell)) builder.add(record, block, edit, cell, type, timestamp);
+  }
+}
+
+function netEffects(records: readonly EditRecord[], involved: ReadonlySet<number>): Rows {
+  const rows = new Map<string, LoggedEdit[]>();
+  for (const record of records) {
+    const { block } = record;
+    for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
+      if (!involved.has(rowHash(block, edit))) continue;
+      const row = block.toString('latin1', rowStart(edit), firstCell(block, edit));
+      const edits = rows.get(row) ?? [];
+      if (edits.push({ record, edit }) === 1) rows.set(row, edits);
+    }
+  }
+  return new Map([...rows].map(([row, edits]) => [row, netEffect(edits)]));
+}
+
+async function lookUp(
+  rows: Rows,
+  records: readonly EditRecord[],
+  cluster: Cluster,
+  signal: AbortSignal,
+): Promise<OutgoingCell[]> {
+  const cells = [...rows.values()].flat();
+  if (!cells.some(needsLookUp)) return cells;
+  const { table, incarnation } = records[records.length - 1];
+  const attempt = async (fresh: boolean): Promise<OutgoingCell[]> => {
+    const own = await OwnRows.locate(cluster, table, fresh, signal);
+    if (!fresh && own?.layout.schema.incarnation !== incarnation) return attempt(true);
+    return own ? reconcile(rows, own) : cells;
+  };
+  try {
+    return await attempt(false).catch(() => attempt(true));
+  } catch (cause) {
+    if (isWalshipError(cause, 'UNSUPPORTED')) throw cause;
+    // Under its own code, it would be taken for the peer's failure.
+    throw new WalshipError('UNSUPPORTED', `Its rows must be read here first. ${messageOf(cause)}`, { cause });
+  }
+}
