@@ -9,3 +9,6 @@ overrides:
 ignoredBuiltDependencies:
   - esbuild
   - msgpackr-extract
+# npm's hbase client, which the tests drive, would compile this for Kerberos.
+ignoredOptionalDependencies:
+  - krb5

@@ -43,4 +43,5 @@ export type { Scan } from './table/scan.js';
 export { type DeleteOptions, type PutOptions, Table } from './table/table.js';
 export type { Writer, WriterOptions } from './table/writer.js';
 export type { CreateTableOptions, Families, FamilySettings, TableChanges } from './table-settings.js';
+export { FAMILY_TUNING, TABLE_TUNING } from './tuning.js';
 export type { Difference, VerifyCounters, VerifyOptions, VerifyProgress, VerifyReport } from './verify/report.js';

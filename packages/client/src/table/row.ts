@@ -39,6 +39,11 @@ export class Row {
     return rowOf(this.#block, this.#edit);
   }
 
+  /** The row as a cell block of one edit, for programs that translate it without an object for each cell. */
+  get block(): Buffer {
+    return this.#block.subarray(this.#edit, editEnd(this.#block, this.#edit));
+  }
+
   /** The key, read as UTF-8. */
   get keyText(): string {
     return this.#block.toString('utf8', rowStart(this.#edit), firstCell(this.#block, this.#edit));

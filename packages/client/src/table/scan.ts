@@ -22,6 +22,11 @@ export class Scan implements AsyncIterable<Row> {
     }
   }
 
+  /** The pages as the servers sent them: cell blocks, none empty. */
+  blocks(): AsyncGenerator<Buffer, void> {
+    return this.#open();
+  }
+
   async toArray(): Promise<Row[]> {
     const rows: Row[] = [];
     for await (const page of this.pages()) for (const row of page) rows.push(row);

@@ -1,0 +1,1 @@
+export { RestGateway, type RestOptions, restRoleFor } from './rest/gateway.js';

@@ -1,0 +1,173 @@
+import {
+  cellEnd,
+  cellTimestamp,
+  copyBytes,
+  editEnd,
+  FAMILY_BYTES_MAX,
+  familyStart,
+  firstCell,
+  NO_BYTES,
+  QUALIFIER_BYTES_MAX,
+  qualifierStart,
+  rowStart,
+  valueStart,
+} from '@walship/wire-protocol';
+
+const ALPHABET = Buffer.from('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/');
+/** Up to this length, a loop beats the string and the two calls that Node's encoder takes. */
+const LOOP_BYTES_MAX = 128;
+/** More than the punctuation, timestamp and padding of a row or a cell. */
+const FRAMING_BYTES = 96;
+const [PAD, COLON, ZERO] = Buffer.from('=:0');
+const [FIRST_ROW, NEXT_ROW, FIRST_CELL, NEXT_CELL, TIMESTAMP, VALUE, END, EMPTY] = [
+  '{"Row":[{"key":"',
+  '"}]},{"key":"',
+  '","Cell":[{"column":"',
+  '"},{"column":"',
+  '","timestamp":',
+  ',"$":"',
+  '"}]}]}',
+  '{"Row":[]}',
+].map((text) => Buffer.from(text));
+
+const columnName = Buffer.alloc(FAMILY_BYTES_MAX + 1 + QUALIFIER_BYTES_MAX);
+
+/** `family:qualifier`, valid until the next call. */
+export function columnNameOf(block: Buffer, cell: number): Buffer {
+  return columnName.subarray(0, joinColumnName(block, cell));
+}
+
+function joinColumnName(block: Buffer, cell: number): number {
+  const family = familyStart(block, cell);
+  const qualifier = qualifierStart(block, cell);
+  const value = valueStart(block, cell);
+  copyBytes(block, family, qualifier, columnName, 0);
+  columnName[qualifier - family] = COLON;
+  copyBytes(block, qualifier, value, columnName, qualifier - family + 1);
+  return value - family + 1;
+}
+
+/** Writes cell blocks straight to the bytes of `{"Row":[{"key":…,"Cell":[…]}]}`, with no object or string for a cell. */
+export class CellSetWriter {
+  #buffer = NO_BYTES;
+  #length = 0;
+  #hasRows = false;
+  #hasCells = false;
+
+  /** Of what has not been taken. */
+  get length(): number {
+    return this.#length;
+  }
+
+  get hasRows(): boolean {
+    return this.#hasRows;
+  }
+
+  addBlock(block: Buffer): void {
+    this.#reserve(block.length * 2);
+    for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
+      const end = editEnd(block, edit);
+      let cell = firstCell(block, edit);
+      if (cell < end) this.beginRow(block, edit);
+      for (; cell < end; cell = cellEnd(block, cell)) this.addCell(block, edit, cell);
+    }
+  }
+
+  /** At least one cell must follow. */
+  beginRow(block: Buffer, edit: number): void {
+    const end = firstCell(block, edit);
+    this.#reserveEncoded(end - edit);
+    this.#copy(this.#hasRows ? NEXT_ROW : FIRST_ROW);
+    this.#base64(block, rowStart(edit), end);
+    this.#hasRows = true;
+    this.#hasCells = false;
+  }
+
+  addCell(block: Buffer, edit: number, cell: number): void {
+    const end = cellEnd(block, cell);
+    this.#reserveEncoded(end - cell);
+    this.#copy(this.#hasCells ? NEXT_CELL : FIRST_CELL);
+    this.#base64(columnName, 0, joinColumnName(block, cell));
+    this.#copy(TIMESTAMP);
+    this.#decimal(cellTimestamp(block, edit, cell));
+    this.#copy(VALUE);
+    this.#base64(block, valueStart(block, cell), end);
+    this.#hasCells = true;
+  }
+
+  /** The text so far, which the next part continues. */
+  take(): Buffer {
+    const part = this.#buffer.subarray(0, this.#length);
+    this.#buffer = NO_BYTES;
+    this.#length = 0;
+    return part;
+  }
+
+  /** The last part. */
+  finish(): Buffer {
+    this.#reserve(EMPTY.length);
+    this.#copy(this.#hasRows ? END : EMPTY);
+    return this.take();
+  }
+
+  #copy(text: Buffer): void {
+    copyBytes(text, 0, text.length, this.#buffer, this.#length);
+    this.#length += text.length;
+  }
+
+  /** In two halves, each of which is divided as a 32-bit integer. */
+  #decimal(number: number): void {
+    const high = Math.floor(number / 1e8) | 0;
+    if (high > 0) this.#digits(high, 1);
+    this.#digits((number - high * 1e8) | 0, high > 0 ? 8 : 1);
+  }
+
+  #digits(number: number, widthMin: number): void {
+    let width = 1;
+    for (let bound = 10; bound <= number || width < widthMin; bound *= 10) width++;
+    const out = this.#buffer;
+    const start = this.#length;
+    for (let at = start + width - 1, rest = number; at >= start; at--, rest = (rest / 10) | 0) {
+      out[at] = ZERO + (rest % 10);
+    }
+    this.#length += width;
+  }
+
+  #base64(source: Buffer, start: number, end: number): void {
+    const out = this.#buffer;
+    let at = this.#length;
+    if (end - start > LOOP_BYTES_MAX) {
+      this.#length += out.write(source.toString('base64', start, end), at, 'latin1');
+      return;
+    }
+    let from = start;
+    for (; from + 3 <= end; from += 3, at += 4) {
+      const bits = (source[from] << 16) | (source[from + 1] << 8) | source[from + 2];
+      out[at] = ALPHABET[bits >> 18];
+      out[at + 1] = ALPHABET[(bits >> 12) & 63];
+      out[at + 2] = ALPHABET[(bits >> 6) & 63];
+      out[at + 3] = ALPHABET[bits & 63];
+    }
+    if (from < end) {
+      const hasTwo = from + 1 < end;
+      const bits = (source[from] << 16) | (hasTwo ? source[from + 1] << 8 : 0);
+      out[at++] = ALPHABET[bits >> 18];
+      out[at++] = ALPHABET[(bits >> 12) & 63];
+      out[at++] = hasTwo ? ALPHABET[(bits >> 6) & 63] : PAD;
+      out[at++] = PAD;
+    }
+    this.#length = at;
+  }
+
+  #reserveEncoded(bytes: number): void {
+    this.#reserve(bytes + (bytes >>> 1) + FRAMING_BYTES);
+  }
+
+  #reserve(bytes: number): void {
+    const needed = this.#length + bytes;
+    if (needed <= this.#buffer.length) return;
+    const grown = Buffer.allocUnsafe(Math.max(needed, this.#buffer.length * 2, 512));
+    if (this.#length > 0) this.#buffer.copy(grown, 0, 0, this.#length);
+    this.#buffer = grown;
+  }
+}

@@ -1,0 +1,82 @@
+import { badRequest } from './replies.js';
+
+/** Java's largest long, which HBase writes for "now" and for "no end", as near as a double comes. */
+const LONG_MAX = 2 ** 63;
+const BASE64 = /^[\w+/-]*={0,2}$/;
+
+export function shown(value: unknown): string {
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'an object';
+  return typeof value === 'string' ? JSON.stringify(value.slice(0, 60)) : String(value);
+}
+
+function mismatch(value: unknown, name: string, wanted: string): Error {
+  return badRequest(value == null ? `${name} is missing.` : `${name} must be ${wanted}, not ${shown(value)}.`);
+}
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** An object with no field but the `known`, if they are given. */
+export function fieldsOf(value: unknown, name: string, known?: readonly string[]): Fields {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw mismatch(value, name, 'an object');
+  if (!known) return value as Fields;
+  for (const key in value) {
+    if (!known.includes(key)) {
+      throw badRequest(`${name} has no field ${shown(key)}. It takes ${known.join(', ') || 'none'}.`);
+    }
+  }
+  return value as Fields;
+}
+
+export function textOf(value: unknown, name: string): string {
+  if (typeof value !== 'string') throw mismatch(value, name, 'one string');
+  return value;
+}
+
+export function listOf(value: unknown, name: string): readonly unknown[] {
+  if (!Array.isArray(value)) throw mismatch(value, name, 'a list');
+  return value;
+}
+
+/** Either alphabet, padded or not. Node's decoder alone would skip whatever it does not know. */
+export function base64Of(value: unknown, name: string): Buffer {
+  if (typeof value === 'string' && BASE64.test(value)) {
+    const rest = value.length % 4;
+    if (value.endsWith('=') ? rest === 0 : rest !== 1) return Buffer.from(value, 'base64');
+  }
+  throw mismatch(value, name, 'base64');
+}
+
+/** Clients write numbers as JSON numbers and as strings. */
+function numberOf(value: unknown): unknown {
+  return typeof value === 'string' && /^-?\d+$/.test(value) ? Number(value) : value;
+}
+
+export function wholeOf(value: unknown, name: string, least: number): number {
+  const number = numberOf(value) as number;
+  if (!Number.isSafeInteger(number) || number < least) throw mismatch(value, name, `a whole number from ${least}`);
+  return number;
+}
+
+/** Undefined if it is left out, or is HBase's word for that. */
+export function timeOf(value: unknown, name: string): number | undefined {
+  return value == null || numberOf(value) === LONG_MAX ? undefined : wholeOf(value, name, 0);
+}
+
+/** Undefined if it is left out, or is the 0 or -1 that HBase's clients send for that. */
+export function countOf(value: unknown, name: string): number | undefined {
+  const count = value == null ? 0 : wholeOf(value, name, -1);
+  return count > 0 ? count : undefined;
+}
+
+export function flagOf(value: unknown, name: string, byDefault: boolean): boolean {
+  if (value == null) return byDefault;
+  if (typeof value === 'boolean') return value;
+  if (typeof value === 'string' && /^(true|false)$/i.test(value)) return value.length === 4;
+  throw mismatch(value, name, 'true or false');
+}
+
+/** What `choices` holds under the name that `value` gives. */
+export function choiceOf<T>(value: unknown, name: string, choices: Readonly<Record<string, T>>): T {
+  if (typeof value === 'string' && Object.hasOwn(choices, value)) return choices[value];
+  throw mismatch(value, name, `one of ${Object.keys(choices).join(', ')}`);
+}

@@ -1,0 +1,171 @@
+import type { HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import type { Database, Table } from '@walship/client';
+import { canonicalTableName, type Logger, type Role } from '@walship/wire-protocol';
+import { Hono } from 'hono';
+import { unescaped } from './address.js';
+import { clusterStatus, clusterVersion, gatewayVersion, listRegions, listTables } from './cluster-status.js';
+import * as namespaces from './namespaces.js';
+import { getRows, multiGet } from './reads.js';
+import { badRequest, done, errorReply, JSON_TYPE, Refusal, type Reply, send } from './replies.js';
+import { type BodyBudget, RestRequest } from './request.js';
+import { ScanSlots } from './scan-slots.js';
+import { Scanners } from './scanners.js';
+import { dropTable, getSchema, putSchema } from './schema.js';
+import { deleteRow, putRows } from './writes.js';
+
+export interface RestOptions {
+  /** For `/version`. */
+  readonly version?: string;
+  /** Scanners and streamed replies that may be open at once. Default 500. */
+  readonly scansMax?: number;
+  /** How long each may wait for its caller. Default one minute. */
+  readonly scanIdleMs?: number;
+  /** Hears of each answer with status 500. */
+  readonly logger?: Logger;
+}
+
+type Handler = (request: RestRequest) => Reply | Promise<Reply>;
+type Methods = Readonly<Record<string, Handler>>;
+
+/** The least role that a request needs. A scanner only reads, whatever the method that opens or closes it. */
+export function restRoleFor(method: string, path: string): Role {
+  if (method === 'GET' || method === 'HEAD') return 'read';
+  if (/^\/(namespaces(\/|$)|[^/]+\/schema\/?$)/.test(path)) return 'admin';
+  return /^\/[^/]+\/scanner(\/[^/]+)?\/?$/.test(path) ? 'read' : 'write';
+}
+
+/** HBase's REST interface, in its JSON dialect, over one client. It checks no credentials. */
+export class RestGateway {
+  /** To be served at the root, by `@hono/node-server`. */
+  readonly app = new Hono<{ Bindings: HttpBindings }>({ getPath: escapedPathOf });
+  readonly #db: Database;
+  readonly #logger: Logger | undefined;
+  readonly #slots: ScanSlots;
+  readonly #budget: BodyBudget = { heldBytes: 0 };
+  readonly #tables = new Map<string, Table>();
+
+  constructor(db: Database, { version = 'unknown', scansMax = 500, scanIdleMs = 60_000, logger }: RestOptions = {}) {
+    this.#db = db;
+    this.#logger = logger;
+    this.#slots = new ScanSlots(scansMax, scanIdleMs);
+    this.#routeAdministration(version);
+    this.#routeData();
+  }
+
+  /** Ends every scan. The client stays open. */
+  close(): void {
+    this.#slots.evictAll();
+  }
+
+  #routeAdministration(version: string): void {
+    const { admin } = this.#db;
+    const route = (path: string, methods: Methods): void =>
+      this.#route(path, methods, (request) => {
+        request.query([]);
+        if (request.isRead) request.accepted([JSON_TYPE]);
+      });
+    const namespaceOf = (request: RestRequest): string => unescaped(request.segments[1]);
+    const changeSchema: Handler = (request) => putSchema(admin, tableNameOf(request), request);
+
+    route('/', { GET: () => listTables(admin) });
+    for (const path of ['/version', '/version/rest']) route(path, { GET: () => gatewayVersion(version) });
+    route('/version/cluster', { GET: () => clusterVersion(admin) });
+    route('/status/cluster', { GET: () => clusterStatus(admin) });
+    route('/namespaces', { GET: () => namespaces.listNamespaces(admin) });
+    route('/namespaces/:name', {
+      GET: (request) => namespaces.getNamespace(admin, namespaceOf(request)),
+      POST: (request) => namespaces.createNamespace(admin, namespaceOf(request), request),
+      PUT: (request) => namespaces.alterNamespace(admin, namespaceOf(request), request),
+      DELETE: (request) => namespaces.dropNamespace(admin, namespaceOf(request)),
+    });
+    route('/namespaces/:name/tables', {
+      GET: (request) => namespaces.listNamespaceTables(admin, namespaceOf(request)),
+    });
+    route('/:table/schema', {
+      GET: (request) => getSchema(admin, tableNameOf(request)),
+      PUT: changeSchema,
+      POST: changeSchema,
+      DELETE: (request) => dropTable(admin, tableNameOf(request)),
+    });
+    route('/:table/exists', { GET: (request) => admin.describeTable(tableNameOf(request)).then(done) });
+    route('/:table/regions', { GET: (request) => listRegions(admin, tableNameOf(request)) });
+  }
+
+  #routeData(): void {
+    const slots = this.#slots;
+    const scanners = new Scanners(slots);
+    const onTable =
+      (handle: (table: Table, request: RestRequest, slots: ScanSlots) => Promise<Reply>): Handler =>
+      (request) => {
+        const table = this.#tables.get(request.segments[0]);
+        return table
+          ? handle(table, request, slots)
+          : this.#find(request).then((found) => handle(found, request, slots));
+      };
+
+    const create = onTable((table, request) => scanners.create(table, request));
+    this.#route('/:table/scanner', { PUT: create, POST: create });
+    this.#route('/:table/scanner/:id', {
+      GET: onTable((table, request) => scanners.next(table, request)),
+      DELETE: (request) => scanners.delete(request),
+    });
+    for (const path of ['/:table/multiget', '/:table/multiget/:columns']) this.#route(path, { GET: onTable(multiGet) });
+    const rows = { GET: onTable(getRows), PUT: onTable(putRows), POST: onTable(putRows), DELETE: onTable(deleteRow) };
+    this.#route('*', rows, ({ segments, isRead }) => {
+      if (segments.length < 2) throw new Refusal(404, 'NOT_FOUND', 'Name a row, or /schema, after the table.');
+      // `restRoleFor` may have been shown this unescaped, and asked no more than a scanner needs.
+      if (!isRead && segments[1].includes('%') && unescaped(segments[1]) === 'scanner') {
+        throw badRequest("To write the row 'scanner', give its key in the body, or use ?e=b64.");
+      }
+    });
+  }
+
+  #route(path: string, methods: Methods, check?: (request: RestRequest) => void): void {
+    this.app.all(path, async ({ env: { incoming, outgoing } }) => {
+      let request: RestRequest | undefined;
+      let reply: Reply;
+      try {
+        request = new RestRequest(incoming, outgoing, this.#budget);
+        check?.(request);
+        const method = request.isRead ? 'GET' : (incoming.method as string);
+        if (!Object.hasOwn(methods, method)) {
+          const allowed = Object.keys(methods).join(', ');
+          outgoing.setHeader('allow', allowed);
+          throw new Refusal(405, 'UNSUPPORTED', `This path takes ${allowed}, not ${method}.`);
+        }
+        if (method !== 'PUT' && method !== 'POST' && request.hasBody && (await request.bytes()).length > 0) {
+          throw badRequest(`${method} takes no body. Name the columns in the path.`);
+        }
+        reply = await methods[method](request);
+      } catch (error) {
+        reply = errorReply(error);
+        if (reply.status === 500) this.#logger?.error({ err: error }, 'A REST request failed');
+      }
+      request?.release();
+      await send(reply, outgoing);
+      return RESPONSE_ALREADY_SENT;
+    });
+  }
+
+  /** The client keeps each table that it is asked for, so it is only asked for those that exist. */
+  async #find(request: RestRequest): Promise<Table> {
+    const name = tableNameOf(request);
+    if (!this.#tables.has(name)) {
+      await this.#db.cluster.locate(name);
+      this.#tables.set(name, this.#db.table(name));
+    }
+    return this.#tables.get(name) as Table;
+  }
+}
+
+function tableNameOf(request: RestRequest): string {
+  return canonicalTableName(unescaped(request.segments[0]));
+}
+
+/** Left escaped, so that a key is never taken for a route. Without its query or a last slash. */
+function escapedPathOf({ url }: Request): string {
+  const mark = url.indexOf('?');
+  const path = url.slice(url.indexOf('/', 'https://'.length), mark < 0 ? undefined : mark);
+  return path.length > 1 && path.endsWith('/') ? path.slice(0, -1) : path;
+}

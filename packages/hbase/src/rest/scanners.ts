@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import type { Table } from '@walship/client';
+import { cellEnd, editEnd, firstCell, NO_BYTES, rowOf } from '@walship/wire-protocol';
+import { CellSetWriter, columnNameOf } from './cell-set-writer.js';
+import { countOf } from './fields.js';
+import { valueReply } from './reads.js';
+import { BINARY_TYPE, created, done, JSON_TYPE, Refusal, type Reply, reply, withoutBody } from './replies.js';
+import type { RestRequest } from './request.js';
+import type { ScanSlot, ScanSlots } from './scan-slots.js';
+import { scannerModelOf } from './scanner-model.js';
+
+/** A reply ends with the cell that passes this, whatever its batch. */
+const REPLY_BYTES = 2 * 1024 * 1024;
+
+/** Walks a scan cell by cell, since a batch may end within a row. */
+class Cursor {
+  readonly #blocks: AsyncGenerator<Buffer, void>;
+  #block = NO_BYTES;
+  #edit = 0;
+  #cell = 0;
+
+  constructor(blocks: AsyncGenerator<Buffer, void>) {
+    this.#blocks = blocks;
+  }
+
+  async nextBatch(cellsMax: number, rowsMax: number): Promise<Reply> {
+    const writer = new CellSetWriter();
+    let cells = 0;
+    const hasRoom = (): boolean => cells < cellsMax && writer.length < REPLY_BYTES;
+    for (let rows = 0; rows < rowsMax && hasRoom() && (this.#hasCell() || (await this.#load())); rows++) {
+      const block = this.#block;
+      const edit = this.#edit;
+      writer.beginRow(block, edit);
+      do {
+        writer.addCell(block, edit, this.#cell);
+        this.#cell = cellEnd(block, this.#cell);
+        cells++;
+      } while (this.#cell < editEnd(block, edit) && hasRoom());
+    }
+    return writer.hasRows ? reply(writer.finish(), JSON_TYPE) : withoutBody(204);
+  }
+
+  async nextValue(): Promise<Reply> {
+    if (!this.#hasCell() && !(await this.#load())) return withoutBody(204);
+    const [block, edit, cell] = [this.#block, this.#edit, this.#cell];
+    this.#cell = cellEnd(block, cell);
+    return valueReply(block, edit, cell, {
+      'x-row': rowOf(block, edit).toString('base64'),
+      'x-column': columnNameOf(block, cell).toString('base64'),
+    });
+  }
+
+  /** Steps over the end of a row. */
+  #hasCell(): boolean {
+    const block = this.#block;
+    while (this.#cell < block.length) {
+      if (this.#cell < editEnd(block, this.#edit)) return true;
+      this.#edit = this.#cell;
+      this.#cell = firstCell(block, this.#edit);
+    }
+    return false;
+  }
+
+  async #load(): Promise<boolean> {
+    do {
+      const page = await this.#blocks.next();
+      this.#block = page.value ?? NO_BYTES;
+      if (page.done) return false;
+      this.#edit = 0;
+      this.#cell = firstCell(page.value, 0);
+    } while (!this.#hasCell());
+    return true;
+  }
+}
+
+interface Scanner {
+  readonly table: Table;
+  readonly cellsMax: number;
+  readonly cursor: Cursor;
+  readonly slot: ScanSlot;
+}
+
+/** The scanners that one gateway has open, at `/table/scanner/id`. */
+export class Scanners {
+  readonly #open = new Map<string, Scanner>();
+  readonly #slots: ScanSlots;
+
+  constructor(slots: ScanSlots) {
+    this.#slots = slots;
+  }
+
+  async create(table: Table, request: RestRequest): Promise<Reply> {
+    request.query([]);
+    const { options, cellsMax } = scannerModelOf(await request.json());
+    // A read of nothing has the server judge the families and the filter now, while the status can say so.
+    await table.get('\0', { columns: options.columns, filter: options.filter, timeRange: [0, 0] });
+    const id = randomBytes(16).toString('hex');
+    const slot = this.#slots.take(() => this.#close(id));
+    try {
+      const cursor = new Cursor(table.scan({ ...options, signal: slot.signal }).blocks());
+      this.#open.set(id, { table, cellsMax, cursor, slot });
+    } catch (error) {
+      slot.release();
+      throw error;
+    }
+    return created(request.urlOf(`/${table.name}/scanner/${id}`));
+  }
+
+  async next(table: Table, request: RestRequest): Promise<Reply> {
+    const query = request.query(['n', 'c']);
+    const [rowsMax, cellsMax] = [countOf(query.n, 'n'), countOf(query.c, 'c')];
+    const isJson = request.accepted([JSON_TYPE, BINARY_TYPE]) === JSON_TYPE;
+    const { incoming, outgoing, segments } = request;
+    if (incoming.method === 'HEAD')
+      throw new Refusal(405, 'UNSUPPORTED', "HEAD would lose a scanner's cells. Use GET.");
+    const id = segments[2];
+    const scanner = this.#open.get(id);
+    if (scanner?.table !== table) {
+      const message = `No such scanner. One ends on DELETE, on an error, or after ${this.#slots.idleMs} ms unused. Open another after the last row that you have.`;
+      throw new Refusal(404, 'SCANNER_NOT_FOUND', message);
+    }
+    const { cursor, slot } = scanner;
+    if (slot.isBusy) throw new Refusal(409, 'SCANNER_BUSY', 'This scanner is answering another request. Wait for it.');
+
+    // Cells that were taken and never sent would be a silent gap, so the scanner ends with a failed reply.
+    outgoing.once('close', () => outgoing.writableFinished || this.#close(id));
+    try {
+      return await slot.whileBusy(() =>
+        isJson ? cursor.nextBatch(cellsMax ?? scanner.cellsMax, rowsMax ?? Infinity) : cursor.nextValue(),
+      );
+    } catch (error) {
+      this.#close(id);
+      throw error;
+    }
+  }
+
+  /** As in HBase, it is no error if the scanner is gone already. */
+  delete(request: RestRequest): Reply {
+    request.query([]);
+    this.#close(request.segments[2]);
+    return done();
+  }
+
+  #close(id: string): void {
+    this.#open.get(id)?.slot.release();
+    this.#open.delete(id);
+  }
+}

@@ -1,0 +1,134 @@
+import {
+  type Admin,
+  type Attributes,
+  COMPRESSIONS,
+  FAMILY_TUNING,
+  type FamilySettings,
+  FOREVER,
+  isWalshipError,
+  TABLE_TUNING,
+  type TableOptions,
+  type TableSchema,
+} from '@walship/client';
+import { canonicalTableName } from '@walship/wire-protocol';
+import { choiceOf, type Fields, fieldsOf, flagOf, listOf, shown, textOf, wholeOf } from './fields.js';
+import { badRequest, created, done, jsonReply, Refusal, type Reply } from './replies.js';
+import type { RestRequest } from './request.js';
+
+type Readers<Settings> = Record<string, (value: string, name: string) => Settings>;
+
+/** For what HBase prints in every schema, and walship has only the default of. */
+function onlyFalse(value: string, name: string): object {
+  if (flagOf(value, name, false)) throw badRequest(`${name} is not supported, so it can only be false.`);
+  return {};
+}
+
+const FAMILY_READERS: Readers<FamilySettings> = {
+  VERSIONS: (value, name) => ({ versions: wholeOf(value, name, 1) }),
+  MIN_VERSIONS: (value, name) => ({ minVersions: wholeOf(value, name, 0) }),
+  TTL: (value, name) => ({ ttlSeconds: value.toUpperCase() === 'FOREVER' ? FOREVER : wholeOf(value, name, 1) }),
+  REPLICATION_SCOPE: (value, name) => ({ replicationScope: choiceOf(value, name, { 0: 0, 1: 1 } as const) }),
+  COMPRESSION: (value, name) => ({
+    compression: choiceOf(value.toUpperCase(), name, Object.fromEntries(COMPRESSIONS.map((codec) => [codec, codec]))),
+  }),
+  KEEP_DELETED_CELLS: onlyFalse,
+};
+
+const TABLE_READERS: Readers<TableOptions> = {
+  READONLY: (value, name) => ({ readOnly: flagOf(value, name, false) }),
+  MAX_FILESIZE: (value, name) => ({ regionBytesMax: wholeOf(value, name, 1) }),
+  IS_META: onlyFalse,
+  IS_ROOT: onlyFalse,
+};
+
+export async function getSchema(admin: Admin, table: string): Promise<Reply> {
+  const { name, families, readOnly, regionBytesMax, attributes } = await admin.describeTable(table);
+  return jsonReply({
+    ...attributes,
+    name,
+    ColumnSchema: families.map((family) => ({
+      ...family.attributes,
+      name: family.name,
+      VERSIONS: `${family.versions}`,
+      MIN_VERSIONS: `${family.minVersions}`,
+      TTL: `${family.ttlSeconds}`,
+      REPLICATION_SCOPE: `${family.replicationScope}`,
+      COMPRESSION: family.compression,
+      KEEP_DELETED_CELLS: 'FALSE',
+    })),
+    IS_META: 'false',
+    ...(readOnly && { READONLY: 'true' }),
+    ...(regionBytesMax > 0 && { MAX_FILESIZE: `${regionBytesMax}` }),
+  });
+}
+
+/** Creates the table, or changes what the body names. */
+export async function putSchema(admin: Admin, table: string, request: RestRequest): Promise<Reply> {
+  const { name, ColumnSchema, ...rest } = fieldsOf(await request.json(), 'The schema');
+  if (name != null && canonicalTableName(textOf(name, 'name')) !== table) {
+    throw badRequest(`The schema's name is ${shown(name)}, but the path says ${table}.`);
+  }
+  const current = await admin.describeTable(table).catch((error) => {
+    if (!isWalshipError(error, 'TABLE_NOT_FOUND')) throw error;
+    return undefined;
+  });
+  const options = settingsOf(rest, 'A table', TABLE_READERS, TABLE_TUNING, current?.attributes);
+  const families = familiesOf(ColumnSchema ?? [], current);
+  const isPut = request.incoming.method === 'PUT';
+
+  if (current) {
+    // HBase's PUT drops the other families, so that a client's "create" of a table that exists destroys data.
+    const omitted = current.families.find((family) => !Object.hasOwn(families, family.name));
+    if (isPut && omitted) {
+      const message = `Table ${table} exists, and this schema would drop its family ${omitted.name}. POST changes only what it names; the shell's alter drops a family.`;
+      throw new Refusal(409, 'TABLE_EXISTS', message);
+    }
+    await admin.alterTable(table, { ...options, families });
+  } else {
+    await admin.createTable(table, families, options);
+  }
+  return isPut || !current ? created(request.urlOf(`/${table}/schema`)) : done();
+}
+
+export async function dropTable(admin: Admin, table: string): Promise<Reply> {
+  await admin.disableTable(table).catch((error) => {
+    if (!isWalshipError(error, 'TABLE_DISABLED')) throw error;
+  });
+  await admin.dropTable(table);
+  return done();
+}
+
+function familiesOf(list: unknown, current: TableSchema | undefined): Record<string, FamilySettings> {
+  const families = new Map<string, FamilySettings>();
+  for (const item of listOf(list, 'ColumnSchema')) {
+    const { name: given, ...rest } = fieldsOf(item, 'A family');
+    const name = textOf(given, "A family's name");
+    if (families.has(name)) throw badRequest(`ColumnSchema has the family ${shown(name)} twice.`);
+    const held = current?.families.find((family) => family.name === name)?.attributes;
+    families.set(name, settingsOf(rest, 'A family', FAMILY_READERS, [...FAMILY_TUNING, 'NEW_VERSION_BEHAVIOR'], held));
+  }
+  return Object.fromEntries(families);
+}
+
+/** Keeps as labels HBase's tuning, dotted configuration keys and labels `held` already. Any other name may be a typo. */
+function settingsOf<Settings extends object>(
+  fields: Fields,
+  owner: string,
+  readers: Readers<Settings>,
+  tuning: readonly string[],
+  held: Attributes = {},
+): Settings {
+  const settings = {};
+  const labels: [string, string][] = [];
+  for (const [name, given] of Object.entries(fields)) {
+    const isLabel = tuning.includes(name) || name.includes('.') || Object.hasOwn(held, name);
+    if (!isLabel && !Object.hasOwn(readers, name)) {
+      const known = Object.keys(readers).join(', ');
+      throw badRequest(`${owner} has no attribute ${shown(name)}. It takes ${known}, HBase's tuning and dotted names.`);
+    }
+    const value = typeof given === 'object' ? textOf(given, name) : String(given);
+    if (Object.hasOwn(readers, name)) Object.assign(settings, readers[name](value, name));
+    else labels.push([name, value]);
+  }
+  return { ...settings, ...(labels.length > 0 && { attributes: Object.fromEntries(labels) }) } as Settings;
+}
