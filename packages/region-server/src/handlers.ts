@@ -64,7 +64,10 @@ export function serverHandlers(
       const firstSentMs = request.firstSentAgoMs === undefined ? undefined : Date.now() - request.firstSentAgoMs;
       return regions.with(request.region, (region) => region.write(request, body, firstSentMs));
     },
-    get: (request, body) => regions.with(request.region, (region) => region.get(body, request.options)),
+    get: ({ region: id, options, across }, body) =>
+      across
+        ? regions.withTable(id, (region, table) => region.get(body, options, table))
+        : regions.with(id, (region) => region.get(body, options)),
     scan: (request) => regions.with(request.region, (region) => region.scan(request)),
     flush: (request) => maintain(request.region, (region) => region.flush()),
     compact: (request) => maintain(request.region, (region) => region.compact(request.major)),

@@ -10,6 +10,7 @@ import {
 import type { RegionContext } from './region/context.js';
 import { notServing, Region } from './region/region.js';
 import { groupByHistory, replayLogs } from './region/replay.js';
+import { TableRegions } from './region/table-regions.js';
 import { paths, type RegionRecord, type TableRecord } from './state/records.js';
 import { readNode, type Versioned } from './state/znodes.js';
 
@@ -29,6 +30,8 @@ export class HostedRegions {
   readonly #context: RegionContext;
   readonly #options: HostedRegionsOptions;
   readonly #regions = new Map<string, Region>();
+  /** By incarnation. Made when first wanted, and forgotten when `#regions` changes. */
+  readonly #tables = new Map<string, TableRegions>();
   /** The opening or closing under way for a region. There is one at a time. */
   readonly #transitions = new Map<string, Promise<unknown>>();
   readonly #openings = new Map<string, Promise<unknown>>();
@@ -49,6 +52,18 @@ export class HostedRegions {
     const opening = this.#openings.get(id);
     if (!opening) return use(this.#serving(id));
     return opening.then(() => use(this.#serving(id))) as Promise<Awaited<T>>;
+  }
+
+  /** Runs `use` on a region and all of its table that are here. It never waits, since that would hold up the others. */
+  withTable<T>(id: string, use: (region: Region, table: TableRegions) => T): T {
+    const region = this.#serving(id);
+    const { incarnation } = region.schema;
+    let table = this.#tables.get(incarnation);
+    if (!table) {
+      table = new TableRegions(this.all.filter(({ schema }) => schema.incarnation === incarnation));
+      this.#tables.set(incarnation, table);
+    }
+    return use(region, table);
   }
 
   /** Opens each that it can, and then rejects if any failed. */
@@ -169,6 +184,7 @@ export class HostedRegions {
       const hooks = { onCommit: this.#options.onCommit, onCommitFailure: this.#onCommitFailure };
       const region = new Region(this.#context, { id, schema, record, ...hooks });
       this.#regions.set(id, region);
+      this.#tables.delete(incarnation);
       adopted.push(region);
     }
     // Only a failed log rejects these, and the server stops on that by itself.
@@ -203,6 +219,7 @@ export class HostedRegions {
 
   #remove(region: Region): void {
     if (this.#regions.get(region.id) === region) this.#regions.delete(region.id);
+    this.#tables.delete(region.schema.incarnation);
   }
 
   #warn(what: string, region: string): (error: unknown) => void {

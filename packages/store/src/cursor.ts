@@ -1,15 +1,8 @@
-import { compareRows, compareStamps, editEnd, NO_BYTES, rowLength, rowStart } from '@walship/wire-protocol';
+import { compareStamps, editEnd, NO_BYTES, rowStart, wordsOf } from '@walship/wire-protocol';
+import { compareEditRows, compareEdits, keyWord, rowBytes, SoughtKey, WORD_BYTES } from './keys.js';
 
-/** A key's first six bytes as a number. Keys whose prefixes differ sort as their prefixes do. */
-export function keyPrefix(bytes: Uint8Array, start: number, length: number): number {
-  if (length >= 6) {
-    const high = (bytes[start] << 16) | (bytes[start + 1] << 8) | bytes[start + 2];
-    return high * 2 ** 24 + ((bytes[start + 3] << 16) | (bytes[start + 4] << 8) | bytes[start + 5]);
-  }
-  let prefix = 0;
-  for (let i = 0; i < 6; i++) prefix = prefix * 256 + (i < length ? bytes[start + i] : 0);
-  return prefix;
-}
+const NO_WORDS = wordsOf(NO_BYTES);
+const sought = new SoughtKey();
 
 /**
  * Walks edits by row and then stamp, or in just the opposite order. An edit's bytes outlast one more move, so a reader
@@ -17,23 +10,34 @@ export function keyPrefix(bytes: Uint8Array, start: number, length: number): num
  */
 export abstract class Cursor {
   block: Buffer = NO_BYTES;
+  /** A view of `block`. */
+  words = NO_WORDS;
   edit = 0;
-  prefix = 0.5;
+  /** The row's first two words. */
+  high = 0;
+  low = 0;
+  /** Whether the edit is known to be plain, which saves looking at its cells. */
+  isPlain = false;
 
   /** Moves to the first edit at or after `key` or, if reversed, the last before it. An empty key is the very start. */
-  abstract seek(key: Buffer): boolean;
+  abstract seek(key: SoughtKey): boolean;
   abstract next(): boolean;
 
-  protected arrive(block: Buffer, edit: number): true {
-    this.block = block;
+  /** For an edit of `block`. */
+  protected arrive(edit: number): true {
+    const { words } = this;
+    const length = rowBytes(words, edit);
     this.edit = edit;
-    this.prefix = keyPrefix(block, rowStart(edit), rowLength(block, edit));
+    this.high = keyWord(words, rowStart(edit), length);
+    this.low = keyWord(words, rowStart(edit) + WORD_BYTES, length - WORD_BYTES);
     return true;
   }
 }
 
 /** Merges cursors of one direction. */
 export class Merge {
+  /** Whether the last `next` stayed within a row. */
+  isSameRow = false;
   readonly #cursors: readonly Cursor[];
   readonly #direction: number;
   #heap: Cursor[] = [];
@@ -45,13 +49,16 @@ export class Merge {
 
   /** Each of these returns the cursor that stands on the present edit, or undefined at the end. */
   seek(key: Buffer): Cursor | undefined {
-    this.#heap = this.#cursors.filter((cursor) => cursor.seek(key)).sort((a, b) => this.#compare(a, b));
+    sought.set(key);
+    this.#heap = this.#cursors.filter((cursor) => cursor.seek(sought)).sort((a, b) => this.#compare(a, b));
     return this.#heap.at(0);
   }
 
   next(): Cursor | undefined {
     const heap = this.#heap;
     let sinking = heap[0];
+    const { words, edit, high, low } = sinking;
+    this.isSameRow = false;
     if (!sinking.next()) {
       sinking = heap.pop() as Cursor;
       if (heap.length === 0) return undefined;
@@ -64,25 +71,16 @@ export class Merge {
       at = child;
     }
     heap[at] = sinking;
-    return heap[0];
+    const top = heap[0];
+    if (top.low === low && top.high === high) this.isSameRow = compareEditRows(words, edit, top.words, top.edit) === 0;
+    return top;
   }
 
   #compare(a: Cursor, b: Cursor): number {
-    if (a.prefix !== b.prefix) return a.prefix < b.prefix ? -this.#direction : this.#direction;
-    return this.#direction * compareEdits(a.block, a.edit, b.block, b.edit);
+    if (a.high !== b.high) return a.high < b.high ? -this.#direction : this.#direction;
+    if (a.low !== b.low) return a.low < b.low ? -this.#direction : this.#direction;
+    return this.#direction * compareEdits(a.words, a.edit, b.words, b.edit);
   }
-}
-
-export function compareEdits(a: Buffer, aEdit: number, b: Buffer, bEdit: number): number {
-  return compareRows(a, aEdit, b, bEdit) || compareStamps(a, aEdit, b, bEdit);
-}
-
-/** Compares from the end, where neighbouring keys differ. */
-export function isSameRow(a: Buffer, aEdit: number, b: Buffer, bEdit: number): boolean {
-  const length = rowLength(a, aEdit);
-  if (length !== rowLength(b, bEdit)) return false;
-  for (let i = length - 1; i >= 0; i--) if (a[rowStart(aEdit) + i] !== b[rowStart(bEdit) + i]) return false;
-  return true;
 }
 
 export function isSameEdit(a: Buffer, aEdit: number, b: Buffer, bEdit: number): boolean {

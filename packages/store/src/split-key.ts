@@ -2,6 +2,7 @@ import { compareRowToKey, type KeyRange, keyAfter, rowOf } from '@walship/wire-p
 import { firstIndexWhere } from './binary-search.js';
 import type { HeldFile } from './contents.js';
 import type { Merge } from './cursor.js';
+import { SoughtKey } from './keys.js';
 
 /** Under this size, every edit is counted. Above it, the files' indexes give an estimate. */
 const COUNTED_BYTES_MAX = 2 * 1024 * 1024;
@@ -18,7 +19,8 @@ export function findSplitKey(files: readonly HeldFile[], edits: Merge, range: Ke
   const second = first && rowFrom(keyAfter(first));
   if (!second) return undefined;
   const isLarge = files.some(({ bytes }) => bytes > COUNTED_BYTES_MAX);
-  const middle = (isLarge ? estimatedMiddle(files, range) : undefined) ?? countedMiddle(edits, range);
+  const estimate = isLarge ? estimatedMiddle(files, range) : undefined;
+  const middle = (estimate && rowFrom(estimate)) ?? countedMiddle(edits, range);
   return middle.compare(second) > 0 ? middle : second;
 }
 
@@ -38,8 +40,8 @@ function countedMiddle(edits: Merge, { start, stop }: KeyRange): Buffer {
 function estimatedMiddle(files: readonly HeldFile[], { start, stop }: KeyRange): Buffer | undefined {
   const keys: Buffer[] = [];
   for (const { file } of files) {
-    const first = file.root.find(start, 0, start.length);
-    const end = stop.length === 0 ? file.root.count : file.root.find(stop, 0, stop.length);
+    const first = file.root.find(new SoughtKey().set(start));
+    const end = stop.length === 0 ? file.root.count : file.root.find(new SoughtKey().set(stop));
     const stride = Math.ceil((end - first) / SAMPLES_PER_FILE);
     // A file of few segments offers its blocks' keys as well.
     for (let segment = first; segment < end; segment += stride) {
@@ -55,6 +57,8 @@ function estimatedMiddle(files: readonly HeldFile[], { start, stop }: KeyRange):
   const inside = keys.filter((key) => key.compare(start) > 0).sort(Buffer.compare);
   const above = firstIndexWhere(inside.length, (index) => bytesBefore(inside[index]) >= half);
   const miss = (key: Buffer): number => Math.abs(bytesBefore(key) - half);
-  const [nearest] = inside.slice(Math.max(above - 1, 0), above + 1).sort((a, b) => miss(a) - miss(b));
-  return nearest && Buffer.from(nearest);
+  return inside
+    .slice(Math.max(above - 1, 0), above + 1)
+    .sort((a, b) => miss(a) - miss(b))
+    .at(0);
 }

@@ -1,6 +1,7 @@
 import {
   type KeyRange,
   type ReadOptions,
+  rangeHoldsRow,
   type ScanProgress,
   type ScanQuery,
   type TableSchema,
@@ -53,7 +54,7 @@ export class Store {
   private constructor(host: StoreHost, options: Required<StoreOptions>) {
     this.#range = options.range;
     this.#schema = options.schema;
-    this.#reader = new Reader(this.#contents, new Families(options.schema), host.heavyRows, options);
+    this.#reader = new Reader(this.#contents, Families.of(options.schema), host.heavyRows, options);
     this.#upkeep = new Upkeep(host, this, options, this.#contents, this.#reader);
   }
 
@@ -69,7 +70,7 @@ export class Store {
 
   set schema(schema: TableSchema) {
     this.#schema = schema;
-    this.#reader.families = new Families(schema);
+    this.#reader.families = Families.of(schema);
     this.#reader.forgetThrough(Infinity);
     this.#upkeep.reviewLater();
   }
@@ -103,10 +104,22 @@ export class Store {
     this.#upkeep.add(block, sequence);
   }
 
-  /** Reads the first `rows` of the rows that a block's edits name. An absent row has no cells and a blank stamp. */
-  get(rows: Buffer, options?: ReadOptions): { rows: number; body: Buffer } {
-    this.#checkOpen();
-    return getRows(this.#reader, this.#range, rows, options);
+  /**
+   * Reads the first `rows` of the rows that a block's edits name. An absent row has no cells and a blank stamp.
+   * `storeOf` may send each edit to another store of the table, and the answer ends where it names none.
+   */
+  get(
+    rows: Buffer,
+    options: ReadOptions = {},
+    storeOf: (edit: number) => Store | undefined = () => this,
+  ): { rows: number; body: Buffer } {
+    const readerOf = (edit: number): Reader | null | undefined => {
+      const store = storeOf(edit);
+      if (!store) return undefined;
+      store.#checkOpen();
+      return rangeHoldsRow(store.#range, rows, edit) ? store.#reader : null;
+    };
+    return getRows(readerOf, rows, options, this.#reader);
   }
 
   /** A column's newest visible version, counting `pending`: edits of this row that have not been added yet. */

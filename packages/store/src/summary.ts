@@ -24,11 +24,12 @@ export function deletesVersion(type: number): boolean {
   return type === CellType.deleteVersion || type === CellType.deleteFamilyVersion;
 }
 
-export function noteEdit(summary: Summary, block: Buffer, edit: number, isSurplus: boolean): void {
+export function noteEdit(summary: Summary, block: Buffer, edit: number, isPlain: boolean, isSurplus: boolean): void {
   const ms = editTimestamp(block, edit);
   summary.edits++;
   if (ms < summary.oldestMs) summary.oldestMs = ms;
   if (ms > summary.newestMs) summary.newestMs = ms;
+  if (isPlain && !isSurplus) return;
   let isDebt = isSurplus;
   for (let cell = firstCell(block, edit), end = editEnd(block, edit); cell < end; cell = cellEnd(block, cell)) {
     const type = cellType(block, cell);

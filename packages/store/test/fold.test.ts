@@ -14,7 +14,7 @@ const ROUNDS = 100 * Number(process.env.WALSHIP_SEEDS ?? 30);
 
 function summaryOf(edits: readonly ModelEdit[]) {
   const [summary, block] = [emptySummary(), encode(edits)];
-  for (let at = 0; at < block.length; at = editEnd(block, at)) noteEdit(summary, block, at, false);
+  for (let at = 0; at < block.length; at = editEnd(block, at)) noteEdit(summary, block, at, false, false);
   return summary;
 }
 

@@ -1,13 +1,23 @@
 import {
   BlockBuilder,
-  compareRowToKey,
+  compareBytes,
   EDIT_HEADER_BYTES,
   editEnd,
   type RegionLocation,
   rangeHoldsRow,
+  rowLength,
+  rowStart,
   type TableSchema,
 } from '@walship/wire-protocol';
 import { badRequest } from '../options.js';
+
+/** One region's part of a block. */
+interface Share {
+  readonly region: RegionLocation;
+  /** The bytes of each stretch of its edits. */
+  readonly runs: (readonly [start: number, end: number])[];
+  readonly edits: number[];
+}
 
 export interface RegionBlock {
   readonly region: RegionLocation;
@@ -22,11 +32,14 @@ export class Layout {
   /** In key order, covering every key. */
   readonly regions: readonly RegionLocation[];
   readonly #byId: Map<string, RegionLocation>;
+  /** The server of every region, if they all have the same. */
+  readonly #soleServer: RegionLocation['server'] | undefined;
 
   constructor(schema: TableSchema, regions: readonly RegionLocation[]) {
     this.schema = schema;
     this.regions = regions;
     this.#byId = new Map(regions.map((region) => [region.id, region]));
+    this.#soleServer = regions.every(({ server }) => server === regions[0].server) ? regions[0]?.server : undefined;
   }
 
   regionById(id: string): RegionLocation | undefined {
@@ -42,43 +55,45 @@ export class Layout {
     return this.regions[this.#lastIndexWhere((start) => stop.length === 0 || start.compare(stop) < 0)];
   }
 
-  /** The index of the region that holds an edit's row. This runs for each row written, so it makes no closure. */
+  /** The index of the region that holds an edit's row. */
   indexOfRow(block: Uint8Array, edit: number): number {
+    return this.indexOfKey(block, rowStart(edit), rowLength(block, edit));
+  }
+
+  /** This runs for each row written, so it makes no closure. */
+  indexOfKey(bytes: Uint8Array, start: number, length: number): number {
     let low = 0;
     for (let high = this.regions.length - 1; low < high; ) {
       const middle = (low + high + 1) >>> 1;
-      if (compareRowToKey(block, edit, this.regions[middle].start) >= 0) low = middle;
+      const bound = this.regions[middle].start;
+      if (compareBytes(bytes, start, length, bound, 0, bound.length) >= 0) low = middle;
       else high = middle - 1;
     }
     return low;
   }
 
-  /** Shares out a block's edits among their regions, keeping their order. */
-  cut(block: Buffer): RegionBlock[] {
+  /**
+   * Shares out a block's edits among their regions, keeping their order. Edits that lie together are not copied.
+   * `byServer` gives each server one share, under the region of its first row.
+   */
+  cut(block: Buffer, byServer = false): RegionBlock[] {
     const first = this.regions[this.indexOfRow(block, 0)];
-    if (this.regions.length === 1 || liesIn(first, block)) return [{ region: first, block }];
-    const shares = new Map<number, { builder: BlockBuilder; edits: number[] }>();
-    const initialBytes = Math.ceil((block.length * 1.25) / this.regions.length);
+    if (this.regions.length === 1 || (byServer && this.#soleServer) || liesIn(first, block))
+      return [{ region: first, block }];
+    const shares = new Map<RegionLocation | string, Share>();
     for (let edit = 0, count = 0; edit < block.length; ) {
       const start = edit;
-      const index = this.indexOfRow(block, edit);
-      let share = shares.get(index);
-      if (!share) {
-        share = { builder: new BlockBuilder(initialBytes), edits: [] };
-        shares.set(index, share);
-      }
-      // A peer is sent whole log records, so its edits come in long runs for one region, which are copied at once.
+      const region = this.regions[this.indexOfRow(block, edit)];
+      const owner = (byServer && region.server) || region;
+      const share = shares.get(owner) ?? { region, runs: [], edits: [] };
+      shares.set(owner, share);
       do {
         share.edits.push(count++);
         edit = checkedEnd(block, edit);
-      } while (edit < block.length && rangeHoldsRow(this.regions[index], block, edit));
-      share.builder.copy(block, start, edit);
+      } while (edit < block.length && rangeHoldsRow(region, block, edit));
+      share.runs.push([start, edit]);
     }
-    return [...shares].map(([index, { builder, edits }]) => ({
-      region: this.regions[index],
-      block: builder.finish(),
-      edits,
-    }));
+    return [...shares.values()].map(({ region, runs, edits }) => ({ region, block: bytesOf(block, runs), edits }));
   }
 
   #lastIndexWhere(holds: (start: Buffer) => boolean): number {
@@ -97,6 +112,13 @@ function liesIn(region: RegionLocation, block: Buffer): boolean {
     if (!rangeHoldsRow(region, block, edit)) return false;
   }
   return true;
+}
+
+function bytesOf(block: Buffer, runs: Share['runs']): Buffer {
+  if (runs.length === 1) return block.subarray(...runs[0]);
+  const joined = new BlockBuilder(runs.reduce((sum, [start, end]) => sum + end - start, 0));
+  for (const [start, end] of runs) joined.copy(block, start, end);
+  return joined.finish();
 }
 
 /** The server inspects the cells. Routing only needs the walk to end. */

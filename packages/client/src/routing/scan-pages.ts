@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { intersectRanges, type KeyRange, NO_BYTES, type ReadOptions } from '@walship/wire-protocol';
 import type { CallOptions } from '../options.js';
 import { Errand } from './errand.js';
@@ -33,6 +34,8 @@ export async function* scanPages(
     while (ahead) {
       const block = await ahead;
       ahead = cursor.fetch(options);
+      // A reader's promises would otherwise keep the request from leaving until they had been through this page.
+      if (ahead) await nextTurn();
       if (block.length > 0) yield block;
     }
   } finally {

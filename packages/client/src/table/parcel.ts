@@ -57,9 +57,9 @@ export class Parcel extends Errand {
     this.block = kept.finish();
   }
 
-  /** Its parts, one for each region. Each keeps the nonce, since a region's heirs inherit its receipts. */
-  cut(layout: Layout): Parcel[] {
-    return layout.cut(this.block).map(({ region, block, edits }) => {
+  /** Its parts, one for each region or server. Each keeps the nonce, since a region's heirs inherit its receipts. */
+  cut(layout: Layout, byServer = false): Parcel[] {
+    return layout.cut(this.block, byServer).map(({ region, block, edits }) => {
       const part = edits ? this.#part(block, edits) : this;
       part.regionId = region.id;
       return part;

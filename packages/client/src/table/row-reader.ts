@@ -9,6 +9,7 @@ import {
   rowOf,
   WalshipError,
 } from '@walship/wire-protocol';
+import { toWalshipError } from '../routing/errand.js';
 import { isAnswerTooLarge, rowTooLarge } from '../routing/large-row.js';
 import type { Router } from '../routing/router.js';
 import type { Caller } from './callers.js';
@@ -16,6 +17,8 @@ import { DELIVERED, deliver, Parcel } from './parcel.js';
 import { Row } from './row.js';
 
 const REQUEST_BYTES_MAX = 64 * 1024;
+/** A request leaves with this many rows, or as many as are in flight, so that the server answers one as the next is made. */
+const REQUEST_ROWS = 32;
 
 interface Gathering {
   readonly options: ReadOptions | undefined;
@@ -23,11 +26,12 @@ interface Gathering {
   parcel: Parcel;
 }
 
-/** Gathers one tick's gets of a table, so that those with equal options share a request to each region. */
+/** Gathers one tick's gets of a table, so that those with equal options share a request to each server. */
 export class RowReader {
   readonly #router: Router;
   readonly #table: string;
   #gatherings = new Map<string, Gathering>();
+  #rowsInFlight = 0;
 
   constructor(router: Router, table: string) {
     this.#router = router;
@@ -40,7 +44,7 @@ export class RowReader {
     let gathering = this.#gatherings.get(key);
     if (!gathering) {
       if (this.#gatherings.size === 0) process.nextTick(this.#sendAll);
-      gathering = { options, builder: new BlockBuilder(), parcel: new Parcel() };
+      gathering = { options, builder: new BlockBuilder(2048), parcel: new Parcel() };
       this.#gatherings.set(key, gathering);
     }
     return gathering;
@@ -57,7 +61,8 @@ export class RowReader {
       throw error;
     }
     gathering.parcel.claim(caller, item);
-    if (builder.length < REQUEST_BYTES_MAX) return;
+    const rows = gathering.parcel.callers.length;
+    if (builder.length < REQUEST_BYTES_MAX && rows < Math.max(REQUEST_ROWS, this.#rowsInFlight)) return;
     this.#send(gathering);
     gathering.parcel = new Parcel();
   }
@@ -71,21 +76,45 @@ export class RowReader {
 
   #send({ options, builder, parcel }: Gathering): void {
     parcel.block = builder.finish();
-    void deliver(this.#router, this.#table, parcel, (part, region) => this.#exchange(part, region, options));
+    const layout = this.#router.locator.cached(this.#table);
+    if (layout && layout.regions.length > 1 && parcel.callers.length > 1) {
+      for (const part of parcel.cut(layout, true)) void this.#deliver(part, options, layout.regionById(part.regionId));
+    } else void this.#deliver(parcel, options);
   }
 
-  async #exchange(parcel: Parcel, region: RegionLocation, options?: ReadOptions): Promise<readonly Parcel[]> {
+  /** With `first`, its server is asked once for the rows of all its regions. What that leaves goes region by region. */
+  async #deliver(parcel: Parcel, options: ReadOptions | undefined, first?: RegionLocation): Promise<void> {
+    let rest: readonly Parcel[] = [parcel];
+    try {
+      if (first) rest = await this.#exchange(parcel, first, options, true);
+    } catch (error) {
+      parcel.lastError = toWalshipError(error);
+    }
+    parcel.regionId = '';
+    if (rest.length > 0)
+      await deliver(this.#router, this.#table, parcel, (part, region) => this.#exchange(part, region, options));
+  }
+
+  async #exchange(
+    parcel: Parcel,
+    region: RegionLocation,
+    options?: ReadOptions,
+    across?: true,
+  ): Promise<readonly Parcel[]> {
     const { callers, items, block } = parcel;
     let answer: { rows: number; body: Buffer };
+    this.#rowsInFlight += callers.length;
     try {
-      answer = await this.#router.sendToRegion(parcel, this.#table, region, 'get', { options }, block);
+      answer = await this.#router.sendToRegion(parcel, this.#table, region, 'get', { options, across }, block);
     } catch (error) {
       if (!isAnswerTooLarge(error)) throw error;
       callers[0].fail(items[0], rowTooLarge(this.#table, rowOf(block, 0), error));
       return restOf(parcel, 1);
+    } finally {
+      this.#rowsInFlight -= callers.length;
     }
     const { rows, body } = answer;
-    if (rows < 1) throw new WalshipError('INTERNAL', `Server ${region.server} answered a get with no rows.`);
+    if (rows < 1 && !across) throw new WalshipError('INTERNAL', `Server ${region.server} answered a get with no rows.`);
     for (let index = 0, edit = 0; index < rows; index++) {
       const end = editEnd(body, edit);
       callers[index].succeed(items[index], firstCell(body, edit) < end ? new Row(body, edit) : undefined);

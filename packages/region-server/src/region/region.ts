@@ -20,6 +20,7 @@ import { commit, setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
 import { RegionWriter } from './region-writer.js';
+import type { TableRegions } from './table-regions.js';
 
 export interface RegionOptions {
   readonly id: string;
@@ -142,10 +143,17 @@ export class Region {
     return answer;
   }
 
-  get(rows: Buffer, options: ReadOptions | undefined): Answer<'get'> {
+  /** With `table`, the rows may lie in any of its regions, and the answer ends before the first that none serves. */
+  get(rows: Buffer, options: ReadOptions | undefined, table?: TableRegions): Answer<'get'> {
     this.#checkServing();
     checkRead(this.#schema, options);
     inspectBlock(rows);
+    if (table) {
+      return this.#store.get(rows, options, (edit) => {
+        const region = table.serving(rows, edit);
+        return region ? region.#store : undefined;
+      });
+    }
     checkRows(rows, this.range, this.id);
     return this.#store.get(rows, options);
   }

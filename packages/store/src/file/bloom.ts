@@ -16,8 +16,8 @@ export function buildBloom(hashes: Int32Array, count: number): Buffer {
   return bloom;
 }
 
-export function bloomMayHold(bytes: Buffer, start: number, hash: number): boolean {
-  const line = start + lineOf(hash, bytes.length - start);
+export function bloomMayHold(bytes: Buffer, start: number, end: number, hash: number): boolean {
+  const line = start + lineOf(hash, end - start);
   for (let probe = 0, mixed = hash; probe < PROBES; probe++) {
     mixed = Math.imul(mixed, SPREAD);
     if ((bytes[line + (mixed >>> 26)] & (1 << ((mixed >>> 23) & 7))) === 0) return false;
@@ -26,5 +26,5 @@ export function bloomMayHold(bytes: Buffer, start: number, hash: number): boolea
 }
 
 function lineOf(hash: number, bloomBytes: number): number {
-  return LINE_BYTES * ((hash >>> 1) % (bloomBytes / LINE_BYTES));
+  return LINE_BYTES * ((hash >>> 1) % ((bloomBytes / LINE_BYTES) | 0));
 }

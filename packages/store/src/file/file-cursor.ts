@@ -1,104 +1,119 @@
-import { compareRowToKey, editEnd, NO_BYTES } from '@walship/wire-protocol';
 import { Cursor } from '../cursor.js';
-import { openFrame, TRAILER_BYTES } from './format.js';
+import { editBytes, type SoughtKey } from '../keys.js';
+import type { Families } from '../row/families.js';
+import { areFramesIntact, isPlainFrame, TRAILER_BYTES, unpackFrame } from './format.js';
 import type { FrameIndex } from './frame-index.js';
 import type { StoreFile } from './store-file.js';
+import { WINDOW_BYTES, Window } from './window.js';
 
-const READ_AHEAD_BYTES = 64 * 1024;
-
-/** The buffers that a cursor reads into, by turns. */
-export type Windows = readonly [Buffer, Buffer];
+/** What a cursor reads into, by turns. */
+export type Windows = readonly [Window, Window];
 
 export function newWindows(): Windows {
-  return [Buffer.allocUnsafeSlow(READ_AHEAD_BYTES), Buffer.allocUnsafeSlow(READ_AHEAD_BYTES)];
+  return [new Window(), new Window()];
 }
 
 export class FileCursor extends Cursor {
   readonly #file: StoreFile;
   readonly #step: number;
+  /** Whether what was plain when the file was written still is. */
+  readonly #trustsPlain: boolean;
   #segment = 0;
-  #index!: FrameIndex;
   #entry = 0;
-  /** Holds the file's bytes from `#windowStart` to `#windowEnd`. */
-  #window: Buffer;
-  #otherWindow: Buffer;
+  #entries = 0;
+  /** Holds the file's bytes from `#windowStart` to `#windowEnd`: whole blocks, already checked. */
+  #window: Window;
+  #otherWindow: Window;
   #windowStart = 0;
   #windowEnd = 0;
   /** Grows as a scan goes on, so that a short one reads little. */
   #aheadBytes = 0;
-  #payload = NO_BYTES;
   /** Forwards: where the next edit starts, and where the block ends. Backwards: the edits still to come. */
   #nextEdit = 0;
   #end = 0;
   readonly #waiting: number[] = [];
 
-  constructor(file: StoreFile, reversed: boolean, windows: Windows) {
+  constructor(file: StoreFile, families: Families, reversed: boolean, windows: Windows) {
     super();
     this.#file = file;
     this.#step = reversed ? -1 : 1;
-    [this.#window, this.#otherWindow] = windows;
+    this.#trustsPlain = !families.hasTtl && file.summary.families.every((name) => families.indexOf(name) >= 0);
+    this.#window = windows[0];
+    this.#otherWindow = windows[1];
   }
 
-  seek(key: Buffer): boolean {
+  seek(key: SoughtKey): boolean {
     const { root } = this.#file;
     const reversed = this.#step < 0;
-    const segment = reversed && key.length === 0 ? root.count : root.find(key, 0, key.length);
+    const segment = reversed && key.length === 0 ? root.count : root.find(key);
     const isPastEnd = segment === root.count;
     if (root.count === 0 || (isPastEnd && !reversed)) return false;
     this.#segment = isPastEnd ? segment - 1 : segment;
-    this.#index = this.#file.segment(this.#segment);
-    this.#entry = isPastEnd ? this.#index.count - 1 : this.#index.find(key, 0, key.length);
+    const index = this.#file.segment(this.#segment);
+    this.#entry = isPastEnd ? index.count - 1 : index.find(key);
     this.#aheadBytes = 0;
-    this.#load();
-    while (this.next()) if (isPastEnd || compareRowToKey(this.block, this.edit, key) < 0 === reversed) return true;
+    this.#load(index);
+    while (this.next()) if (isPastEnd || key.orderOf(this.words, this.edit) < 0 === reversed) return true;
     return false;
   }
 
   next(): boolean {
-    if (this.#step < 0) {
-      if (this.#waiting.length === 0 && !this.#nextBlock()) return false;
-      return this.arrive(this.#payload, this.#waiting.pop() as number);
-    }
+    if (this.#step < 0)
+      return (this.#waiting.length > 0 || this.#nextBlock()) && this.arrive(this.#waiting.pop() as number);
     if (this.#nextEdit === this.#end && !this.#nextBlock()) return false;
     const edit = this.#nextEdit;
-    this.#nextEdit = editEnd(this.#payload, edit);
-    return this.arrive(this.#payload, edit);
+    this.#nextEdit = edit + editBytes(this.words, edit);
+    return this.arrive(edit);
   }
 
   #nextBlock(): boolean {
     this.#entry += this.#step;
-    if (this.#entry < 0 || this.#entry === this.#index.count) {
-      this.#segment += this.#step;
-      if (this.#segment < 0 || this.#segment === this.#file.root.count) return false;
-      this.#index = this.#file.segment(this.#segment);
-      this.#entry = this.#step < 0 ? this.#index.count - 1 : 0;
-    }
-    this.#load();
+    const isInSegment = this.#entry >= 0 && this.#entry < this.#entries;
+    if (!isInSegment) this.#segment += this.#step;
+    if (this.#segment < 0 || this.#segment === this.#file.root.count) return false;
+    const index = this.#file.segment(this.#segment);
+    if (!isInSegment) this.#entry = this.#step < 0 ? index.count - 1 : 0;
+    this.#load(index);
     return true;
   }
 
-  #load(): void {
-    const offset = this.#index.offset(this.#entry);
-    const length = this.#index.length(this.#entry);
-    if (offset < this.#windowStart || offset + length > this.#windowEnd) this.#fillWindow(offset, length);
-    const start = offset - this.#windowStart;
-    const unpacked = openFrame(this.#window, start, length, this.#file.path, offset);
-    this.#payload = unpacked ?? this.#window;
+  #load(index: FrameIndex): void {
+    const offset = index.offset(this.#entry);
+    const length = index.length(this.#entry);
+    this.#entries = index.count;
+    if (offset < this.#windowStart || offset + length > this.#windowEnd) this.#fillWindow(index, offset, length);
+    const start = (offset - this.#windowStart) | 0;
+    const frames = this.#window.bytes;
+    const unpacked = unpackFrame(frames, start, start + length, this.#file.path);
+    const { bytes, words } = unpacked ? new Window(unpacked) : this.#window;
+    this.block = bytes;
+    this.words = words;
+    this.isPlain = this.#trustsPlain && isPlainFrame(frames, start + length);
     this.#nextEdit = unpacked ? 0 : start;
     this.#end = unpacked ? unpacked.length : start + length - TRAILER_BYTES;
     if (this.#step > 0) return;
     this.#waiting.length = 0;
-    for (let edit = this.#nextEdit; edit < this.#end; edit = editEnd(this.#payload, edit)) this.#waiting.push(edit);
+    for (let edit = this.#nextEdit; edit < this.#end; edit += editBytes(words, edit)) this.#waiting.push(edit);
   }
 
-  #fillWindow(offset: number, length: number): void {
-    const bytes = Math.max(length, this.#aheadBytes);
-    const { root } = this.#file;
-    this.#windowStart = this.#step < 0 ? Math.max(0, offset + length - bytes) : offset;
-    this.#windowEnd = Math.min(this.#windowStart + bytes, root.offset(root.count - 1));
-    const filled = this.#file.read(this.#otherWindow, this.#windowStart, this.#windowEnd - this.#windowStart);
+  #fillWindow(index: FrameIndex, offset: number, length: number): void {
+    let bytes = length;
+    for (let entry = this.#entry + this.#step; entry >= 0 && entry < index.count; entry += this.#step) {
+      if (bytes + index.length(entry) > this.#aheadBytes) break;
+      bytes += index.length(entry);
+    }
+    const window = this.#otherWindow.fitting(bytes);
+    let start = this.#step < 0 ? offset + length - bytes : offset;
+    this.#file.read(window.bytes, 0, start, bytes);
+    if (!areFramesIntact(window.bytes, 0, bytes)) {
+      // Damage fails only a scan that gets to it.
+      [start, bytes] = [offset, length];
+      this.#file.readFrame(window.bytes, 0, start, bytes);
+    }
     this.#otherWindow = this.#window;
-    this.#window = filled;
-    this.#aheadBytes = Math.min(2 * bytes, READ_AHEAD_BYTES);
+    this.#window = window;
+    this.#windowStart = start;
+    this.#windowEnd = start + bytes;
+    this.#aheadBytes = Math.min(2 * Math.max(bytes, this.#aheadBytes) + 512, WINDOW_BYTES);
   }
 }

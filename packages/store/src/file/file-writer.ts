@@ -1,25 +1,26 @@
 import {
   COMPRESSIONS,
   type Compression,
-  copyBytes,
-  editEnd,
+  copyWords,
   hashBytes,
   NO_BYTES,
   packEnvelope,
-  rowLength,
   rowOf,
   rowStart,
+  type TableSchema,
+  wordsOf,
   writeU32,
 } from '@walship/wire-protocol';
 import type { Disk } from '../disk.js';
+import { editBytes, rowBytes, sharedBytes } from '../keys.js';
 import { emptySummary, noteEdit } from '../summary.js';
 import { buildBloom } from './bloom.js';
 import { codecOf } from './codecs.js';
-import { type Description, FOOTER_BYTES, MAGIC, sealFrame, TRAILER_BYTES, VERSION } from './format.js';
+import { type Description, FOOTER_BYTES, MAGIC, PLAIN, sealFrame, TRAILER_BYTES, VERSION } from './format.js';
 import { IndexBuilder, withRoom } from './frame-index.js';
 
 /** A get reads and checks one block. Codecs need more to work on. */
-const PLAIN_BLOCK_BYTES = 3072;
+const UNCOMPRESSED_BLOCK_BYTES = 1536;
 const COMPRESSED_BLOCK_BYTES = 16_384;
 const SEGMENT_BLOCKS = 128;
 const WRITE_BYTES = 512 * 1024;
@@ -33,44 +34,62 @@ export class FileWriter {
   readonly #disk: Disk;
   readonly #fd: number;
   readonly #compression: Compression;
+  readonly #families: readonly string[];
   readonly #blockBytes: number;
   readonly #blocks = new IndexBuilder();
   readonly #segments = new IndexBuilder();
   #buffer: Buffer = Buffer.allocUnsafeSlow(32_768);
+  #words = wordsOf(this.#buffer);
   #length = 0;
   #lastEdit = 0;
   #blockStart = 0;
+  #isBlockPlain = true;
+  /** The index key of the block that is being ended. */
+  #key: Buffer = Buffer.allocUnsafe(256);
   #hashes = new Int32Array(1024);
   #rows = 0;
   #firstRow = NO_BYTES;
 
-  constructor(disk: Disk, fd: number, compression: Compression) {
+  constructor(disk: Disk, fd: number, { families }: TableSchema) {
     this.#disk = disk;
     this.#fd = fd;
-    this.#compression = compression;
-    this.#blockBytes = compression === 'NONE' ? PLAIN_BLOCK_BYTES : COMPRESSED_BLOCK_BYTES;
+    this.#families = families.map(({ name }) => name);
+    this.#compression = families.find(({ compression }) => compression !== 'NONE')?.compression ?? 'NONE';
+    this.#blockBytes = this.#compression === 'NONE' ? UNCOMPRESSED_BLOCK_BYTES : COMPRESSED_BLOCK_BYTES;
   }
 
-  add(block: Buffer, edit: number, isSurplus: boolean): void {
-    if (this.#length - this.#blockStart >= this.#blockBytes) this.#endBlock(false);
-    if (this.summary.edits === 0) this.#firstRow = Buffer.from(rowOf(block, edit));
-    this.#lastEdit = this.#length;
-    this.#append(block, edit, editEnd(block, edit));
+  add(source: DataView, edit: number, isPlain: boolean, isSurplus: boolean): void {
+    const length = editBytes(source, edit);
+    const filled = this.#length - this.#blockStart;
+    // A large edit gets a block of its own, so that the gets of its neighbours do not read it.
+    if (filled >= this.#blockBytes || (filled > 0 && length > 4 * this.#blockBytes)) this.#endBlockBefore(source, edit);
+    const copy = this.#length;
+    this.#append(source, edit, edit + length);
     const buffer = this.#buffer;
-    const lastEdit = this.#lastEdit;
-    noteEdit(this.summary, buffer, lastEdit, isSurplus);
-    this.#noteRow(hashBytes(buffer, rowStart(lastEdit), rowLength(buffer, lastEdit)));
+    if (this.summary.edits === 0) this.#firstRow = Buffer.from(rowOf(buffer, copy));
+    this.#lastEdit = copy;
+    if (!isPlain) this.#isBlockPlain = false;
+    noteEdit(this.summary, buffer, copy, isPlain, isSurplus);
+    this.#noteRow(hashBytes(buffer, rowStart(copy), rowBytes(source, edit)));
   }
 
   finish(writtenAtMs: number): void {
-    if (this.summary.edits > 0) this.#endBlock(true);
-    const description: Description = { ...this.summary, firstRow: this.#firstRow, writtenAtMs };
+    if (this.summary.edits > 0) {
+      this.#endBlock(this.#keepKey(this.#words, this.#lastEdit, rowBytes(this.#words, this.#lastEdit)), true);
+    }
+    const description: Description = {
+      ...this.summary,
+      firstRow: this.#firstRow,
+      writtenAtMs,
+      families: this.#families,
+    };
     const footer = Buffer.alloc(FOOTER_BYTES);
     writeU32(footer, 0, this.#addFrame(this.#segments.finish()));
     writeU32(footer, 4, this.#addFrame(packEnvelope(description)));
-    writeU32(footer, 8, MAGIC);
-    writeU32(footer, 12, VERSION);
-    this.#append(footer, 0, FOOTER_BYTES);
+    sealFrame(footer, 0, 8, 0);
+    writeU32(footer, 13, MAGIC);
+    writeU32(footer, 17, VERSION);
+    this.#append(wordsOf(footer), 0, FOOTER_BYTES);
     this.#write();
   }
 
@@ -84,28 +103,43 @@ export class FileWriter {
     this.#hashes[this.#rows++] = hash;
   }
 
-  #endBlock(isLast: boolean): void {
+  /** The block's key is the least of the next row that tells the two apart, or else its own last row. */
+  #endBlockBefore(source: DataView, next: number): void {
+    const words = this.#words;
+    const last = this.#lastEdit;
+    const lastLength = rowBytes(words, last);
+    const nextLength = rowBytes(source, next);
+    const length = 1 + sharedBytes(words, rowStart(last), source, rowStart(next), Math.min(lastLength, nextLength));
+    this.#endBlock(
+      length < nextLength ? this.#keepKey(source, next, length) : this.#keepKey(words, last, lastLength),
+      false,
+    );
+  }
+
+  /** Returns `length`. */
+  #keepKey(source: DataView, edit: number, length: number): number {
+    this.#key = withRoom(this.#key, length);
+    for (let i = 0; i < length; i++) this.#key[i] = source.getUint8(rowStart(edit) + i);
+    return length;
+  }
+
+  #endBlock(keyLength: number, isLast: boolean): void {
     const start = this.#blockStart;
-    // The block stays intact in this buffer until it is compressed in place.
-    let key = this.#buffer;
-    let keyStart = rowStart(this.#lastEdit);
-    const keyLength = rowLength(key, this.#lastEdit);
-    let codec = 0;
+    let kind = this.#isBlockPlain ? PLAIN : 0;
     if (this.#compression !== 'NONE') {
       const packed = codecOf(this.#compression).compressSync(this.#buffer.subarray(start, this.#length));
       if (packed.length < this.#length - start) {
-        key = Buffer.from(rowOf(key, this.#lastEdit));
-        keyStart = 0;
-        codec = COMPRESSIONS.indexOf(this.#compression);
+        kind |= COMPRESSIONS.indexOf(this.#compression);
         this.#length = start;
-        this.#append(packed, 0, packed.length);
+        this.#append(wordsOf(packed), 0, packed.length);
       }
     }
-    this.#blocks.add(this.writtenBytes + start, this.#seal(start, codec), key, keyStart, keyLength);
+    this.#isBlockPlain = true;
+    this.#blocks.add(this.writtenBytes + start, this.#seal(start, kind), this.#key, keyLength);
     if (isLast || this.#blocks.count === SEGMENT_BLOCKS) {
       const offset = this.writtenBytes + this.#length;
       const length = this.#addFrame(Buffer.concat([this.#blocks.finish(), buildBloom(this.#hashes, this.#rows)]));
-      this.#segments.add(offset, length, key, keyStart, keyLength);
+      this.#segments.add(offset, length, this.#key, keyLength);
       this.#rows = 0;
     }
     if (this.#length >= WRITE_BYTES) this.#write();
@@ -114,20 +148,24 @@ export class FileWriter {
 
   #addFrame(payload: Buffer): number {
     const start = this.#length;
-    this.#append(payload, 0, payload.length);
+    this.#append(wordsOf(payload), 0, payload.length);
     return this.#seal(start, 0);
   }
 
   /** Returns the frame's length. */
-  #seal(start: number, codec: number): number {
-    sealFrame(this.#buffer, start, this.#length, codec);
+  #seal(start: number, kind: number): number {
+    sealFrame(this.#buffer, start, this.#length, kind);
     this.#length += TRAILER_BYTES;
     return this.#length - start;
   }
 
-  #append(source: Buffer, start: number, end: number): void {
-    this.#buffer = withRoom(this.#buffer, this.#length + end - start + TRAILER_BYTES);
-    copyBytes(source, start, end, this.#buffer, this.#length);
+  #append(source: DataView, start: number, end: number): void {
+    const needed = this.#length + end - start + TRAILER_BYTES;
+    if (needed > this.#buffer.length) {
+      this.#buffer = withRoom(this.#buffer, needed);
+      this.#words = wordsOf(this.#buffer);
+    }
+    copyWords(source, start, end, this.#words, this.#length);
     this.#length += end - start;
   }
 

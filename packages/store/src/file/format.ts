@@ -1,60 +1,63 @@
 /**
  *     file    = segment... | frame(root index) | frame(description) | footer
  *     segment = frame(cell block)... | frame(index of those blocks, then a Bloom filter of their rows)
- *     frame   = payload | u8 codec | u32 CRC-32
- *     footer  = u32 root frame length | u32 description frame length | "WSST" | u32 version
+ *     frame   = payload | u8 kind | u32 checksum
+ *     footer  = frame(u32 root frame length | u32 description frame length) | "WSST" | u32 version
  *
  * docs/formats/store-file.md has the details.
  */
 import { crc32 } from 'node:zlib';
-import { COMPRESSIONS, readU32, WalshipError, writeU32 } from '@walship/wire-protocol';
+import { COMPRESSIONS, WalshipError } from '@walship/wire-protocol';
 import type { Summary } from '../summary.js';
 import { codecOf } from './codecs.js';
 
 export const FILE_EXTENSION = 'store';
 export const MAGIC = 0x57535354;
 export const VERSION = 1;
-export const FOOTER_BYTES = 16;
+export const FOOTER_BYTES = 21;
 export const TRAILER_BYTES = 5;
+/** Set in a frame's kind, beside its codec, if it is a block of plain edits only. */
+export const PLAIN = 0x80;
+/**
+ * What CRC-32 gives for any bytes followed by their own. Each frame's checksum starts from it, so that one call checks
+ * any number of neighbouring frames.
+ */
+const RESIDUE = 0x2144df1c;
 
 export interface Description extends Summary {
   /** Empty if the file has no edits. */
   readonly firstRow: Buffer;
   readonly writtenAtMs: number;
+  /** The families that its plain edits may name. */
+  readonly families: readonly string[];
 }
 
 /** Fills in the trailer that follows a payload. */
-export function sealFrame(bytes: Buffer, start: number, payloadEnd: number, codec: number): void {
-  bytes[payloadEnd] = codec;
-  writeU32(
-    bytes,
-    payloadEnd + 1,
-    crc32(new Uint8Array(bytes.buffer, bytes.byteOffset + start, payloadEnd + 1 - start)),
-  );
+export function sealFrame(bytes: Buffer, start: number, payloadEnd: number, kind: number): void {
+  bytes[payloadEnd] = kind;
+  bytes.writeUInt32LE(checksum(bytes, start, payloadEnd + 1), payloadEnd + 1);
 }
 
-/**
- * Checks the frame that came from `offset` of the file at `path`. Returns its payload if that was compressed, and
- * otherwise nothing: the payload lies where it is.
- */
-export function openFrame(
-  bytes: Buffer,
-  start: number,
-  length: number,
-  path: string,
-  offset: number,
-): Buffer | undefined {
-  const payloadEnd = start + length - TRAILER_BYTES;
-  if (
-    length < TRAILER_BYTES ||
-    crc32(new Uint8Array(bytes.buffer, bytes.byteOffset + start, payloadEnd + 1 - start)) !==
-      readU32(bytes, payloadEnd + 1)
-  ) {
-    throw corrupt(path, offset, 'its checksum does not match');
-  }
-  const compression = COMPRESSIONS.at(bytes[payloadEnd]);
+/** Whether these bytes, of one or more frames, are as they were written. */
+export function areFramesIntact(bytes: Buffer, start: number, end: number): boolean {
+  return end - start >= TRAILER_BYTES && checksum(bytes, start, end) === RESIDUE;
+}
+
+function checksum(bytes: Buffer, start: number, end: number): number {
+  return crc32(new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start), RESIDUE);
+}
+
+export function isPlainFrame(bytes: Buffer, end: number): boolean {
+  return bytes[end - TRAILER_BYTES] >= PLAIN;
+}
+
+/** A checked frame's payload if that was compressed, and otherwise nothing: the payload lies where it is. */
+export function unpackFrame(bytes: Buffer, start: number, end: number, path: string): Buffer | undefined {
+  const payloadEnd = end - TRAILER_BYTES;
+  const codec = bytes[payloadEnd] & ~PLAIN;
+  const compression = COMPRESSIONS[codec];
   if (compression === 'NONE') return undefined;
-  if (!compression) throw tooNew(path, `codec ${bytes[payloadEnd]}`);
+  if (!compression) throw tooNew(path, `codec ${codec}`);
   return codecOf(compression).uncompressSync(bytes.subarray(start, payloadEnd));
 }
 

@@ -1,40 +1,65 @@
 /**
- *     index = u32 count | entry... | key...
+ *     index = u32 count | u16 shared length | shared bytes | word... | entry... | key...
+ *     word  = the first four bytes of a key, padded with zeros
  *     entry = u48 frame offset | u32 frame length | u32 end of its key, from the first key's start
  *
- * A frame's key is the last row that it covers.
+ * Keys are stored without the leading bytes that they all share. A frame's key is at or after its last row, and not
+ * after the next frame's first. An index is searched as it is stored, so loading one is only a read.
  */
-import { compareBytes, copyBytes, readU16, readU32, writeU16, writeU32 } from '@walship/wire-protocol';
-import { keyPrefix } from '../cursor.js';
+import { copyBytes, NO_BYTES, wordsOf } from '@walship/wire-protocol';
+import { compareKeys, keyWord, type SoughtKey, sharedBytes, WORD_BYTES } from '../keys.js';
 
+const HEADER_BYTES = 6;
 const ENTRY_BYTES = 14;
 
 export class IndexBuilder {
   count = 0;
-  #entries: Buffer = Buffer.allocUnsafe(1024);
-  #keys: Buffer = Buffer.allocUnsafe(1024);
   #keyBytes = 0;
+  readonly #offsets: number[] = [];
+  readonly #lengths: number[] = [];
+  /** Where each key starts, and then where the last ends. */
+  readonly #keyStarts = [0];
+  #keys: Buffer = Buffer.allocUnsafe(1024);
 
-  add(offset: number, length: number, key: Buffer, keyStart: number, keyLength: number): void {
-    const at = this.count++ * ENTRY_BYTES;
-    this.#entries = withRoom(this.#entries, at + ENTRY_BYTES);
+  add(offset: number, length: number, key: Buffer, keyLength: number): void {
     this.#keys = withRoom(this.#keys, this.#keyBytes + keyLength);
-    copyBytes(key, keyStart, keyStart + keyLength, this.#keys, this.#keyBytes);
+    copyBytes(key, 0, keyLength, this.#keys, this.#keyBytes);
     this.#keyBytes += keyLength;
-    writeU16(this.#entries, at, offset / 2 ** 32);
-    writeU32(this.#entries, at + 2, offset);
-    writeU32(this.#entries, at + 6, length);
-    writeU32(this.#entries, at + 10, this.#keyBytes);
+    this.#offsets[this.count] = offset;
+    this.#lengths[this.count] = length;
+    this.#keyStarts[++this.count] = this.#keyBytes;
   }
 
   /** Returns the index, and starts an empty one. */
   finish(): Buffer {
-    const count = Buffer.allocUnsafe(4);
-    writeU32(count, 0, this.count);
-    const parts = [count, this.#entries.subarray(0, this.count * ENTRY_BYTES), this.#keys.subarray(0, this.#keyBytes)];
+    const { count } = this;
+    const starts = this.#keyStarts;
+    const keys = wordsOf(this.#keys);
+    const shortest = count === 0 ? 0 : Math.min(starts[1], starts[count] - starts[count - 1]);
+    const shared = sharedBytes(keys, 0, keys, starts[count - 1] ?? 0, shortest);
+    const wordsStart = HEADER_BYTES + shared;
+    const entriesStart = wordsStart + count * WORD_BYTES;
+    const keysStart = entriesStart + count * ENTRY_BYTES;
+    const bytes = Buffer.allocUnsafe(keysStart + this.#keyBytes - count * shared);
+    const index = wordsOf(bytes);
+    index.setUint32(0, count);
+    index.setUint16(4, shared);
+    copyBytes(this.#keys, 0, shared, bytes, HEADER_BYTES);
+    for (let entry = 0, keyEnd = 0; entry < count; entry++) {
+      const start = starts[entry] + shared;
+      const end = starts[entry + 1];
+      copyBytes(this.#keys, start, end, bytes, keysStart + keyEnd);
+      keyEnd += end - start;
+      index.setInt32(wordsStart + entry * WORD_BYTES, keyWord(keys, start, end - start) ^ (1 << 31));
+      const at = entriesStart + entry * ENTRY_BYTES;
+      index.setUint16(at, this.#offsets[entry] / 2 ** 32);
+      index.setUint32(at + 2, this.#offsets[entry]);
+      index.setUint32(at + 6, this.#lengths[entry]);
+      index.setUint32(at + 10, keyEnd);
+    }
     this.count = 0;
     this.#keyBytes = 0;
-    return Buffer.concat(parts);
+    return bytes;
   }
 }
 
@@ -45,68 +70,78 @@ export function withRoom(buffer: Buffer, bytes: number): Buffer {
   return grown;
 }
 
+/** Reads an index where it lies. */
 export class FrameIndex {
-  readonly bytes: Buffer;
-  readonly count: number;
-  /** Where the index ends in `bytes`. */
-  readonly end: number;
-  readonly #keysStart: number;
-  /** How many leading bytes all keys share, and the numeric prefix of what follows in each, for searching. */
-  readonly #shared: number;
-  readonly #prefixes: number[] = [];
+  count = 0;
+  #words = wordsOf(NO_BYTES);
+  #sharedStart = 0;
+  #wordsStart = 0;
+  #entriesStart = 0;
+  #keysStart = 0;
 
-  constructor(bytes: Buffer) {
-    this.bytes = bytes;
-    this.count = readU32(bytes, 0);
-    this.#keysStart = 4 + this.count * ENTRY_BYTES;
-    this.end = this.#keyStart(this.count);
-    let shared = 0;
-    if (this.count > 0) {
-      const [first, last] = [this.key(0), this.key(this.count - 1)];
-      while (shared < first.length && first[shared] === last[shared]) shared++;
-    }
-    this.#shared = shared;
-    for (let entry = 0; entry < this.count; entry++) {
-      const start = this.#keyStart(entry) + shared;
-      this.#prefixes.push(keyPrefix(bytes, start, this.#keyStart(entry + 1) - start));
-    }
+  open(words: DataView, start: number): this {
+    this.#words = words;
+    this.count = words.getInt32(start);
+    this.#sharedStart = start + HEADER_BYTES;
+    this.#wordsStart = this.#sharedStart + words.getUint16(start + 4);
+    this.#entriesStart = this.#wordsStart + this.count * WORD_BYTES;
+    this.#keysStart = this.#entriesStart + this.count * ENTRY_BYTES;
+    return this;
+  }
+
+  get end(): number {
+    return this.#keyStart(this.count);
   }
 
   offset(entry: number): number {
-    const at = 4 + entry * ENTRY_BYTES;
-    return readU16(this.bytes, at) * 2 ** 32 + readU32(this.bytes, at + 2);
+    const at = this.#entriesStart + entry * ENTRY_BYTES;
+    return this.#words.getUint16(at) * 2 ** 32 + this.#words.getUint32(at + 2);
   }
 
   length(entry: number): number {
-    return readU32(this.bytes, 10 + entry * ENTRY_BYTES);
+    return this.#words.getInt32(this.#entriesStart + entry * ENTRY_BYTES + 6);
   }
 
   key(entry: number): Buffer {
-    return this.bytes.subarray(this.#keyStart(entry), this.#keyStart(entry + 1));
+    const { buffer, byteOffset } = this.#words;
+    const part = (start: number, end: number): Uint8Array => new Uint8Array(buffer, byteOffset + start, end - start);
+    return Buffer.concat([
+      part(this.#sharedStart, this.#wordsStart),
+      part(this.#keyStart(entry), this.#keyStart(entry + 1)),
+    ]);
   }
 
   /** The first entry whose key is not below the given one, or `count`. */
-  find(key: Buffer, start: number, length: number): number {
-    const shared = this.#shared;
-    const order = compareBytes(this.bytes, this.#keysStart, shared, key, start, Math.min(length, shared));
+  find(key: SoughtKey): number {
+    const words = this.#words;
+    const wordsStart = this.#wordsStart;
+    const shared = wordsStart - this.#sharedStart;
+    const order = shared && compareKeys(words, this.#sharedStart, shared, key.words, 0, Math.min(key.length, shared));
     if (order !== 0) return order > 0 ? 0 : this.count;
-    const prefix = keyPrefix(key, start + shared, length - shared);
+    const word = keyWord(key.words, shared, key.length - shared);
     let low = 0;
     for (let high = this.count; low < high; ) {
       const middle = (low + high) >>> 1;
-      const other = this.#prefixes[middle];
-      if (other < prefix || (other === prefix && this.compare(middle, key, start, length) < 0)) low = middle + 1;
+      const other = words.getInt32(wordsStart + middle * WORD_BYTES) ^ (1 << 31);
+      if (other < word || (other === word && this.#compare(middle, key) < 0)) low = middle + 1;
       else high = middle;
     }
     return low;
   }
 
-  compare(entry: number, key: Buffer, start: number, length: number): number {
-    const from = this.#keyStart(entry);
-    return compareBytes(this.bytes, from, this.#keyStart(entry + 1) - from, key, start, length);
+  /** Whether the row may go on after an entry that `find` gave. */
+  endsAt(entry: number, key: SoughtKey): boolean {
+    return key.length >= this.#wordsStart - this.#sharedStart && this.#compare(entry, key) === 0;
+  }
+
+  /** Leaves out the shared bytes. */
+  #compare(entry: number, key: SoughtKey): number {
+    const shared = this.#wordsStart - this.#sharedStart;
+    const start = this.#keyStart(entry);
+    return compareKeys(this.#words, start, this.#keyStart(entry + 1) - start, key.words, shared, key.length - shared);
   }
 
   #keyStart(entry: number): number {
-    return this.#keysStart + (entry === 0 ? 0 : readU32(this.bytes, entry * ENTRY_BYTES));
+    return this.#keysStart + (entry === 0 ? 0 : this.#words.getInt32(this.#entriesStart + entry * ENTRY_BYTES - 4));
   }
 }

@@ -1,36 +1,41 @@
-import type { FrameIndex } from './frame-index.js';
+import { NO_BYTES, wordsOf } from '@walship/wire-protocol';
 
-/** A file's segment indexes, where loaded. */
-export type IndexSlots = (FrameIndex | undefined)[];
+/** The ring's size until that runs out, since V8 counts even untouched memory towards its next collection. */
+const FIRST_BYTES = 128 * 1024;
 
-/** Bounds the memory of segment indexes and Bloom filters across all files, by dropping the longest loaded. */
+/**
+ * The segment indexes and Bloom filters of all files, in one ring where the newest overwrite the oldest. A get tests a
+ * filter of every file, and objects for each would cost more cache misses than the filter does.
+ */
 export class IndexCache {
+  bytes: Buffer = NO_BYTES;
+  words = wordsOf(NO_BYTES);
+  /** How often the ring has come round. Nothing is held of lap 0. */
+  lap = 0;
+  #head = 0;
   readonly #bytesMax: number;
-  #bytes = 0;
-  readonly #loaded = new Map<FrameIndex, readonly [slots: IndexSlots, segment: number]>();
-  /** A map's iterator sees later entries, and keeping one saves stepping over the deleted ones again. */
-  readonly #oldest = this.#loaded.values();
 
   constructor(bytesMax: number) {
     this.#bytesMax = bytesMax;
   }
 
-  keep(slots: IndexSlots, segment: number, index: FrameIndex): void {
-    slots[segment] = index;
-    this.#loaded.set(index, [slots, segment]);
-    this.#bytes += costOf(index);
-    while (this.#bytes > this.#bytesMax) this.drop(...(this.#oldest.next().value as [IndexSlots, number]));
+  holds(lap: number, start: number): boolean {
+    return lap > 0 && (lap === this.lap || (lap === this.lap - 1 && start >= this.#head));
   }
 
-  drop(slots: IndexSlots, segment: number): void {
-    const index = slots[segment];
-    if (!index) return;
-    slots[segment] = undefined;
-    this.#loaded.delete(index);
-    this.#bytes -= costOf(index);
+  /** Where `length` bytes may be written, in the present lap. */
+  claim(length: number): number {
+    if (this.#head + length > this.bytes.length) {
+      const wanted = Math.max(length, Math.min(this.lap === 0 ? FIRST_BYTES : Infinity, this.#bytesMax));
+      if (wanted > this.bytes.length) {
+        this.bytes = Buffer.allocUnsafeSlow(wanted);
+        this.words = wordsOf(this.bytes);
+        this.lap++;
+      }
+      this.lap++;
+      this.#head = 0;
+    }
+    this.#head += length;
+    return this.#head - length;
   }
-}
-
-function costOf(index: FrameIndex): number {
-  return index.bytes.length + 8 * index.count + 512;
 }

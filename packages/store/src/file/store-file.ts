@@ -1,33 +1,42 @@
-import {
-  compareBytes,
-  editEnd,
-  type KeyRange,
-  readU32,
-  rowLength,
-  rowStart,
-  unpackEnvelope,
-} from '@walship/wire-protocol';
+import { type KeyRange, readU32, unpackEnvelope, wordsOf } from '@walship/wire-protocol';
 import type { Disk } from '../disk.js';
+import { editBytes, SoughtKey } from '../keys.js';
 import type { RowEdits } from '../row/row-edits.js';
 import { bloomMayHold } from './bloom.js';
-import { corrupt, type Description, FOOTER_BYTES, MAGIC, openFrame, TRAILER_BYTES, tooNew, VERSION } from './format.js';
+import {
+  areFramesIntact,
+  corrupt,
+  type Description,
+  FOOTER_BYTES,
+  MAGIC,
+  TRAILER_BYTES,
+  tooNew,
+  unpackFrame,
+  VERSION,
+} from './format.js';
 import { FrameIndex } from './frame-index.js';
-import type { IndexCache, IndexSlots } from './index-cache.js';
+import type { IndexCache } from './index-cache.js';
+import { Window } from './window.js';
 
-/** Holds the block of the get in progress. */
-const getBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+/** For each segment, its place in the cache: the lap, where its index starts, and its Bloom filter's start and end. */
+const [LAP, START, BLOOM_START, BLOOM_END, SLOT_LENGTH] = [0, 1, 2, 3, 4];
+
+// Reads are synchronous, so all files share these.
+const getWindow = new Window();
+const blocks = new FrameIndex();
+const bound = new SoughtKey();
 
 /** An open store file. Only its root index stays in memory; reads go through the page cache. */
 export class StoreFile {
   readonly path: string;
   readonly summary: Description;
-  readonly root: FrameIndex;
+  readonly root = new FrameIndex();
   readonly #disk: Disk;
   readonly #fd: number;
-  readonly #cache: IndexCache | undefined;
-  readonly #segments: IndexSlots;
+  readonly #cache: IndexCache;
+  readonly #slots: Int32Array;
 
-  constructor(disk: Disk, path: string, cache?: IndexCache) {
+  constructor(disk: Disk, path: string, cache: IndexCache) {
     this.path = path;
     this.#disk = disk;
     this.#cache = cache;
@@ -35,76 +44,69 @@ export class StoreFile {
     try {
       const footerStart = disk.fstatSync(this.#fd).size - FOOTER_BYTES;
       if (footerStart < 0) throw corrupt(path, 0, 'it is cut short');
-      const footer = this.read(Buffer.alloc(FOOTER_BYTES), footerStart, FOOTER_BYTES);
+      const footer = Buffer.alloc(FOOTER_BYTES);
+      this.read(footer, 0, footerStart, FOOTER_BYTES);
       const descriptionStart = footerStart - readU32(footer, 4);
       const rootStart = descriptionStart - readU32(footer, 0);
-      const version = readU32(footer, 12);
-      const isOurs = readU32(footer, 8) === MAGIC;
+      const version = readU32(footer, 17);
+      const isOurs = readU32(footer, 13) === MAGIC;
       if (isOurs && version > VERSION) throw tooNew(path, `format version ${version}`);
-      if (!isOurs || version < VERSION || rootStart < 0) throw corrupt(path, footerStart, 'its footer is not valid');
+      const isValid = isOurs && version === VERSION && areFramesIntact(footer, 0, 13) && rootStart >= 0;
+      if (!isValid) throw corrupt(path, footerStart, 'its footer is not valid');
       this.summary = unpackEnvelope(this.#readPayload(descriptionStart, footerStart - descriptionStart));
-      this.root = new FrameIndex(this.#readPayload(rootStart, descriptionStart - rootStart));
-      this.#segments = new Array(this.root.count).fill(undefined);
+      this.root.open(wordsOf(this.#readPayload(rootStart, descriptionStart - rootStart)), 0);
+      this.#slots = new Int32Array(this.root.count * SLOT_LENGTH);
     } catch (error) {
       disk.closeSync(this.#fd);
       throw error;
     }
   }
 
-  /** A segment's index of blocks. Its Bloom filter follows in the same bytes. */
+  /** A segment's index of blocks, which lasts until the next read of any file. */
   segment(segment: number): FrameIndex {
-    let index = this.#segments[segment];
-    if (!index) {
-      index = new FrameIndex(this.#readPayload(this.root.offset(segment), this.root.length(segment)));
-      this.#cache?.keep(this.#segments, segment, index);
-    }
-    return index;
+    const slot = this.#load(segment);
+    return blocks.open(this.#cache.words, this.#slots[slot + START]);
   }
 
   /** Adds the row's edits to `into`. */
-  gather(row: Buffer, start: number, length: number, hash: number, into: RowEdits): void {
-    for (let segment = this.root.find(row, start, length); segment < this.root.count; segment++) {
-      const index = this.segment(segment);
-      if (!bloomMayHold(index.bytes, index.end, hash)) return;
-      for (let entry = index.find(row, start, length); entry < index.count; entry++) {
-        if (!this.#gatherFrom(index.offset(entry), index.length(entry), row, start, length, into)) return;
-      }
+  gather(row: SoughtKey, hash: number, into: RowEdits): void {
+    const segment = this.root.find(row);
+    if (segment === this.root.count) return;
+    const slot = this.#load(segment);
+    if (bloomMayHold(this.#cache.bytes, this.#slots[slot + BLOOM_START], this.#slots[slot + BLOOM_END], hash)) {
+      this.#gatherFrom(segment, row, into);
     }
-  }
-
-  /** Where the first block that reaches `key` starts. */
-  offsetOf(key: Buffer): number {
-    const segment = this.root.find(key, 0, key.length);
-    if (segment === this.root.count) return this.#dataBytes;
-    const index = this.segment(segment);
-    return index.offset(index.find(key, 0, key.length));
   }
 
   /** To the nearest block. */
   bytesWithin({ start, stop }: KeyRange): number {
-    const end = stop.length === 0 ? this.#dataBytes : this.offsetOf(stop);
-    return end - (start.length === 0 ? 0 : this.offsetOf(start));
+    if (this.liesWithin({ start, stop })) return this.#dataBytes;
+    const end = stop.length === 0 ? this.#dataBytes : this.#offsetOf(stop);
+    return end - (start.length === 0 ? 0 : this.#offsetOf(start));
   }
 
   liesWithin({ start, stop }: KeyRange): boolean {
     if (this.root.count === 0) return true;
-    const endsBeforeStop = stop.length === 0 || this.root.key(this.root.count - 1).compare(stop) < 0;
+    const endsBeforeStop = stop.length === 0 || this.root.find(bound.set(stop)) === this.root.count;
     return endsBeforeStop && this.summary.firstRow.compare(start) >= 0;
   }
 
-  /** Reads to the start of `buffer`, or of a new one if that is too small. */
-  read(buffer: Buffer, offset: number, length: number): Buffer {
-    const target = length <= buffer.length ? buffer : Buffer.allocUnsafeSlow(length);
+  /** Reads `length` bytes from `offset` to `at` of `target`. */
+  read(target: Buffer, at: number, offset: number, length: number): void {
     for (let filled = 0; filled < length; ) {
-      const read = this.#disk.readSync(this.#fd, target, filled, length - filled, offset + filled);
+      const read = this.#disk.readSync(this.#fd, target, at + filled, length - filled, offset + filled);
       if (read === 0) throw corrupt(this.path, offset + filled, 'it is cut short');
       filled += read;
     }
-    return target;
+  }
+
+  /** As `read`, and checks the frame. */
+  readFrame(target: Buffer, at: number, offset: number, length: number): void {
+    this.read(target, at, offset, length);
+    if (!areFramesIntact(target, at, at + length)) throw corrupt(this.path, offset, 'its checksum does not match');
   }
 
   close(): void {
-    for (const segment of this.#segments.keys()) this.#cache?.drop(this.#segments, segment);
     this.#disk.closeSync(this.#fd);
   }
 
@@ -113,22 +115,60 @@ export class StoreFile {
     return last < 0 ? 0 : this.root.offset(last) + this.root.length(last);
   }
 
-  /** Returns whether the row may go on in the next block. */
-  #gatherFrom(offset: number, frameBytes: number, row: Buffer, start: number, length: number, into: RowEdits): boolean {
-    const frame = this.read(getBuffer, offset, frameBytes);
-    const unpacked = openFrame(frame, 0, frameBytes, this.path, offset);
-    const block = unpacked ?? frame;
-    const end = unpacked ? unpacked.length : frameBytes - TRAILER_BYTES;
-    for (let edit = 0; edit < end; edit = editEnd(block, edit)) {
-      const order = compareBytes(block, rowStart(edit), rowLength(block, edit), row, start, length);
+  /** Where the first block that reaches `key` starts. */
+  #offsetOf(key: Buffer): number {
+    const segment = this.root.find(bound.set(key));
+    if (segment === this.root.count) return this.#dataBytes;
+    const index = this.segment(segment);
+    return index.offset(index.find(bound));
+  }
+
+  /** Brings a segment's index and filter into the cache, and returns its slot. */
+  #load(segment: number): number {
+    const slot = segment * SLOT_LENGTH;
+    if (!this.#cache.holds(this.#slots[slot + LAP], this.#slots[slot + START])) this.#fill(segment, slot);
+    return slot;
+  }
+
+  #fill(segment: number, slot: number): void {
+    const cache = this.#cache;
+    const length = this.root.length(segment);
+    const start = cache.claim(length);
+    this.readFrame(cache.bytes, start, this.root.offset(segment), length);
+    this.#slots[slot + LAP] = cache.lap;
+    this.#slots[slot + START] = start;
+    this.#slots[slot + BLOOM_START] = blocks.open(cache.words, start).end;
+    this.#slots[slot + BLOOM_END] = start + length - TRAILER_BYTES;
+  }
+
+  #gatherFrom(firstSegment: number, row: SoughtKey, into: RowEdits): void {
+    for (let segment = firstSegment; segment < this.root.count; segment++) {
+      const index = this.segment(segment);
+      for (let entry = index.find(row); entry < index.count; entry++) {
+        const isAtEnd = this.#gatherFromBlock(index.offset(entry), index.length(entry), row, into);
+        if (!isAtEnd || !index.endsAt(entry, row)) return;
+      }
+    }
+  }
+
+  /** Returns whether no later row follows in the block. */
+  #gatherFromBlock(offset: number, length: number, row: SoughtKey, into: RowEdits): boolean {
+    const frame = getWindow.fitting(length);
+    this.readFrame(frame.bytes, 0, offset, length);
+    const unpacked = unpackFrame(frame.bytes, 0, length, this.path);
+    const words = unpacked ? wordsOf(unpacked) : frame.words;
+    const end = unpacked ? unpacked.length : length - TRAILER_BYTES;
+    for (let edit = 0; edit < end; edit += editBytes(words, edit)) {
+      const order = row.orderOf(words, edit);
       if (order > 0) return false;
-      if (order === 0) into.add(block, edit);
+      if (order === 0) into.add(words, edit);
     }
     return true;
   }
 
   #readPayload(offset: number, length: number): Buffer {
-    const frame = this.read(Buffer.allocUnsafeSlow(length), offset, length);
-    return openFrame(frame, 0, length, this.path, offset) ?? frame.subarray(0, length - TRAILER_BYTES);
+    const frame = Buffer.allocUnsafeSlow(length);
+    this.readFrame(frame, 0, offset, length);
+    return frame.subarray(0, length - TRAILER_BYTES);
   }
 }

@@ -1,4 +1,4 @@
-import { editEnd } from '@walship/wire-protocol';
+import { editEnd, wordsOf } from '@walship/wire-protocol';
 
 /** An edit's position is its chunk's index above its offset in the chunk. */
 export const OFFSET_BITS = 20;
@@ -48,6 +48,8 @@ export interface SharedArena {
 /** Edits in the order of their arrival, in memory that a worker can read. */
 export class Arena {
   readonly chunks: Buffer[] = [];
+  /** A view of each chunk. */
+  readonly words: DataView[] = [];
   positions = new Uint32Array(16);
   count = 0;
   /** What its chunks take, filled or not. */
@@ -82,6 +84,7 @@ export class Arena {
 
   release(): void {
     for (const chunk of this.chunks.splice(0)) this.#pool.give(chunk);
+    this.words.length = 0;
   }
 
   #chunkFor(editBytes: number): Buffer {
@@ -90,6 +93,7 @@ export class Arena {
     const wanted = Math.max(editBytes, FIRST_CHUNK_BYTES, Math.min(this.bytes / 2, CHUNK_BYTES));
     const chunk = this.#pool.take(1 << (32 - Math.clz32(wanted - 1)));
     this.chunks.push(chunk);
+    this.words.push(wordsOf(chunk));
     this.bytes += chunk.length;
     this.#filled = 0;
     return chunk;

@@ -1,5 +1,6 @@
-import { compareBytes, editEnd, hashBytes, rowLength, rowStart } from '@walship/wire-protocol';
+import { editEnd, hashBytes, rowStart } from '@walship/wire-protocol';
 import type { Cursor } from '../cursor.js';
+import { compareKeys, rowBytes, type SoughtKey } from '../keys.js';
 import type { RowEdits } from '../row/row-edits.js';
 import { emptySummary, noteEdit } from '../summary.js';
 import { Arena, type ChunkPool, OFFSET_BITS, OFFSET_MASK } from './arena.js';
@@ -37,23 +38,24 @@ export class Memstore {
 
   add(block: Buffer, sequence: number): void {
     this.arena.append(block);
-    for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) noteEdit(this.summary, block, edit, false);
+    for (let edit = 0; edit < block.length; edit = editEnd(block, edit))
+      noteEdit(this.summary, block, edit, false, false);
     this.lastSequence = sequence;
   }
 
   /** Adds the row's edits to `into`, leaving out the first `skipped` of this memstore's. */
-  gather(row: Buffer, start: number, length: number, hash: number, skipped: number, into: RowEdits): void {
-    const { chunks, positions, count } = this.arena;
+  gather(row: SoughtKey, hash: number, skipped: number, into: RowEdits): void {
+    const { words, positions, count } = this.arena;
     if (count <= skipped) return;
     if (this.#hashed < count) this.#hashNewEdits();
-    const last = this.#slots[this.#slotOf(row, start, length, hash) + 1] - 1;
+    const last = this.#slots[this.#slotOf(row.words, 0, row.length, hash) + 1] - 1;
     for (let index = last; index >= skipped; index = this.#previous[index]) {
-      into.add(chunks[positions[index] >>> OFFSET_BITS], positions[index] & OFFSET_MASK);
+      into.add(words[positions[index] >>> OFFSET_BITS], positions[index] & OFFSET_MASK);
     }
   }
 
   cursors(reversed: boolean): Cursor[] {
-    const { chunks, positions, count } = this.arena;
+    const { chunks, words, positions, count } = this.arena;
     if (this.#sorted < count) {
       let start = this.#sorted;
       for (let last = this.#runs.at(-1); last; last = this.#runs.at(-1)) {
@@ -61,14 +63,14 @@ export class Memstore {
         start -= last.length;
         this.#runs.pop();
       }
-      this.#runs.push(sortPositions(chunks, positions.slice(start, count)));
+      this.#runs.push(sortPositions(words, positions.slice(start, count)));
       this.#sorted = count;
     }
-    return this.#runs.map((run) => new RunCursor(chunks, run, reversed));
+    return this.#runs.map((run) => new RunCursor(chunks, words, run, reversed));
   }
 
   #hashNewEdits(): void {
-    const { chunks, positions, count } = this.arena;
+    const { chunks, words, positions, count } = this.arena;
     if (this.#previous.length < count) {
       const grown = new Int32Array(positions.length);
       grown.set(this.#previous);
@@ -76,10 +78,11 @@ export class Memstore {
     }
     this.#reserveRows(this.#rows + count - this.#hashed);
     for (let index = this.#hashed; index < count; index++) {
-      const chunk = chunks[positions[index] >>> OFFSET_BITS];
+      const chunk = positions[index] >>> OFFSET_BITS;
       const edit = positions[index] & OFFSET_MASK;
-      const hash = hashBytes(chunk, rowStart(edit), rowLength(chunk, edit));
-      const slot = this.#slotOf(chunk, rowStart(edit), rowLength(chunk, edit), hash);
+      const length = rowBytes(words[chunk], edit);
+      const hash = hashBytes(chunks[chunk], rowStart(edit), length);
+      const slot = this.#slotOf(words[chunk], rowStart(edit), length, hash);
       if (this.#slots[slot + 1] === 0) this.#rows++;
       this.#previous[index] = this.#slots[slot + 1] - 1;
       this.#slots[slot] = hash;
@@ -104,16 +107,16 @@ export class Memstore {
   }
 
   /** The row's slot, or the free one that it would take. */
-  #slotOf(row: Buffer, start: number, length: number, hash: number): number {
+  #slotOf(row: DataView, start: number, length: number, hash: number): number {
     const slots = this.#slots;
     const mask = slots.length - 2;
     for (let slot = hash & mask; ; slot = (slot + 2) & mask) {
       if (slots[slot + 1] === 0) return slot;
       if (slots[slot] !== hash) continue;
       const position = this.arena.positions[slots[slot + 1] - 1];
-      const chunk = this.arena.chunks[position >>> OFFSET_BITS];
+      const chunk = this.arena.words[position >>> OFFSET_BITS];
       const edit = position & OFFSET_MASK;
-      if (compareBytes(chunk, rowStart(edit), rowLength(chunk, edit), row, start, length) === 0) return slot;
+      if (compareKeys(chunk, rowStart(edit), rowBytes(chunk, edit), row, start, length) === 0) return slot;
     }
   }
 }

@@ -1,30 +1,33 @@
-import {
-  BlockBuilder,
-  editEnd,
-  type KeyRange,
-  type ReadOptions,
-  rangeHoldsRow,
-  rowLength,
-  rowOf,
-  rowStart,
-} from '@walship/wire-protocol';
+import { BlockBuilder, editEnd, type ReadOptions, rowLength, rowOf, rowStart } from '@walship/wire-protocol';
+import type { Families } from '../row/families.js';
 import type { Reader } from './reader.js';
 import { RowView } from './row-view.js';
 
 const BODY_BYTES_MAX = 4 * 1024 * 1024;
 const BYTES_EXPECTED_PER_KEY_BYTE = 5;
 
+/** `readerOf` gives the reader of an edit's row: null if the row is absent, and undefined to end the answer before it. */
 export function getRows(
-  reader: Reader,
-  range: KeyRange,
+  readerOf: (edit: number) => Reader | null | undefined,
   keys: Buffer,
-  options: ReadOptions = {},
+  options: ReadOptions,
+  first: Reader,
 ): { rows: number; body: Buffer } {
-  const view = new RowView(options, reader.families, reader.expiryClockMs());
+  const views = new Map<Families, RowView>();
+  const viewOf = (reader: Reader): RowView => {
+    const view = views.get(reader.families) ?? new RowView(options, reader.families, reader.expiryClockMs());
+    views.set(reader.families, view);
+    return view;
+  };
+  let { families } = first;
+  let view = viewOf(first);
   const out = new BlockBuilder(Math.min(BYTES_EXPECTED_PER_KEY_BYTE * keys.length, BODY_BYTES_MAX));
   let rows = 0;
   for (let edit = 0; edit < keys.length && out.length < BODY_BYTES_MAX; edit = editEnd(keys, edit), rows++) {
-    if (rangeHoldsRow(range, keys, edit)) {
+    const reader = readerOf(edit);
+    if (reader === undefined) break;
+    if (reader) {
+      if (reader.families !== families) [families, view] = [reader.families, viewOf(reader)];
       const start = rowStart(edit);
       const length = rowLength(keys, edit);
       const row = view.needsEveryEdit ? reader.everyEdit(keys, start, length) : reader.row(keys, start, length);

@@ -9,6 +9,7 @@ import {
   firstCell,
   qualifierLength,
   qualifierStart,
+  wordsOf,
 } from '@walship/wire-protocol';
 import { firstIndexWhere } from '../binary-search.js';
 import { hasQualifier, isFamilyMarker, type RowCell } from '../row/row-cells.js';
@@ -35,6 +36,7 @@ export class HeavyRow {
   mark: ReadMark;
   /** An edit for each cell, by column, so that one column is found without reading the others. */
   readonly #block: Buffer;
+  readonly #words: DataView;
   readonly #cells: RowCell[] = [];
   readonly #newest: RowCell | undefined;
   /** Edits that came after it was built, as they are, and what reading them has cost so far. */
@@ -54,6 +56,7 @@ export class HeavyRow {
       edits.endEdit(Infinity);
     }
     this.#block = edits.finish();
+    this.#words = wordsOf(this.#block);
     this.mark = mark;
   }
 
@@ -78,15 +81,15 @@ export class HeavyRow {
     const isFull = this.#recent.length + news.length > Math.max(RECENT_BYTES_MIN, this.#block.length);
     if (isFull || news.isPruned || this.#recentCost + news.count > REBUILD_COST_MIN + 2 * this.#cells.length)
       return false;
-    if (news.length > 0) this.#recent.copy(news.block, 0, news.length);
+    if (news.length > 0) this.#recent.copyWords(news.words, 0, news.length);
     this.#recentCount += news.count;
     this.mark = mark;
     return true;
   }
 
   addAll(into: RowEdits): void {
-    into.addAll(this.#block);
-    into.addAll(this.#recent.buffer, this.#recent.length);
+    into.addAll(this.#words, this.#block.length);
+    into.addAll(this.#recent.words, this.#recent.length);
     this.#recentCost += this.#recentCount;
   }
 
@@ -102,7 +105,7 @@ export class HeavyRow {
     const recent = this.#recent.buffer;
     for (let edit = 0; edit < this.#recent.length; edit = editEnd(recent, edit)) {
       const mayMatter = mayBearOn(recent, edit, qualifier);
-      if (mayMatter) into.add(recent, edit);
+      if (mayMatter) into.add(this.#recent.words, edit);
       this.#recentCost += mayMatter ? 1 : SKIP_COST;
     }
   }
@@ -110,7 +113,7 @@ export class HeavyRow {
   #addEqual(compare: (cell: RowCell) => number, into: RowEdits): void {
     const cells = this.#cells;
     let at = firstIndexWhere(cells.length, (index) => compare(cells[index]) >= 0);
-    for (; at < cells.length && compare(cells[at]) === 0; at++) into.add(this.#block, cells[at].edit);
+    for (; at < cells.length && compare(cells[at]) === 0; at++) into.add(this.#words, cells[at].edit);
   }
 }
 

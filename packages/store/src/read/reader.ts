@@ -1,7 +1,8 @@
-import { cellValueOf, hashBytes } from '@walship/wire-protocol';
+import { cellValueOf, hashBytes, wordsOf } from '@walship/wire-protocol';
 import type { Contents } from '../contents.js';
 import { type Cursor, Merge } from '../cursor.js';
 import { FileCursor, newWindows, type Windows } from '../file/file-cursor.js';
+import { SoughtKey } from '../keys.js';
 import type { Families } from '../row/families.js';
 import { prune } from '../row/prune.js';
 import { hasQualifier } from '../row/row-cells.js';
@@ -15,6 +16,7 @@ const UNREAD: ReadMark = { generation: -1, edits: 0 };
 
 // Reads are synchronous, so all stores share these.
 const gathered = new RowEdits();
+const sought = new SoughtKey();
 const windows: Windows[] = [];
 
 interface Clocks {
@@ -44,7 +46,7 @@ export class Reader {
   merge(reversed: boolean): Merge {
     const cursors: Cursor[] = this.#contents.files.map(({ file }, i) => {
       windows[i] ??= newWindows();
-      return new FileCursor(file, reversed, windows[i]);
+      return new FileCursor(file, this.families, reversed, windows[i]);
     });
     for (const memstore of this.#contents.memstores) cursors.push(...memstore.cursors(reversed));
     return new Merge(cursors, reversed);
@@ -84,7 +86,7 @@ export class Reader {
     } else if (heavy) {
       this.#gather(row, 0, row.length, UNREAD, Infinity);
     }
-    gathered.addAll(pending);
+    if (pending.length > 0) gathered.addAll(wordsOf(pending), pending.length);
     const { block } = gathered;
     const newest = visibleCells(gathered, this.families, this.expiryClockMs()).find(
       (cell) => cell.family === family && hasQualifier(block, cell.cell, qualifier),
@@ -106,12 +108,13 @@ export class Reader {
 
   #addEdits(key: Buffer, start: number, length: number, after: ReadMark): RowEdits {
     const hash = hashBytes(key, start, length);
+    sought.set(key, start, length);
     for (const { file, generation } of this.#contents.files) {
-      if (generation >= after.generation) file.gather(key, start, length, hash, gathered);
+      if (generation >= after.generation) file.gather(sought, hash, gathered);
     }
     for (const memstore of this.#contents.memstores) {
       if (memstore.generation < after.generation) continue;
-      memstore.gather(key, start, length, hash, memstore.generation === after.generation ? after.edits : 0, gathered);
+      memstore.gather(sought, hash, memstore.generation === after.generation ? after.edits : 0, gathered);
     }
     return gathered;
   }

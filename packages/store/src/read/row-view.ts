@@ -8,17 +8,16 @@ import {
   familyIndex,
   familyOf,
   firstCell,
-  NO_BYTES,
   qualifierOf,
   qualifierStart,
   type ReadOptions,
-  valueLength,
   valueStart,
   WalshipError,
-  writeU32,
 } from '@walship/wire-protocol';
-import type { Filter, FilterCell, FilterState } from '../filter/filter.js';
+import type { FilterState } from '../filter/filter.js';
 import { parseFilter } from '../filter/parse.js';
+import type { FilterCell, Sieve } from '../filter/sieve.js';
+import { editBytes } from '../keys.js';
 import type { Families } from '../row/families.js';
 import { isFamilyMarker, type RowCell, writeEdits } from '../row/row-cells.js';
 import type { RowEdits } from '../row/row-edits.js';
@@ -26,7 +25,7 @@ import { limitVersions, rawCells, visibleCells } from './visible.js';
 
 /** Turns a row's edits into what one read's options ask for. */
 export class RowView {
-  readonly filter: Filter | undefined;
+  readonly filter: Sieve | undefined;
   /** Whether it shows edits that no longer count. */
   readonly needsEveryEdit: boolean;
   readonly #options: ReadOptions;
@@ -60,26 +59,22 @@ export class RowView {
   }
 
   /** Whether a row of just this edit reads as that very edit, or as its key where only keys are wanted. */
-  isPlain(block: Buffer, edit: number): boolean {
-    if (this.filter || !this.#families.isPlain(block, edit, this.#nowMs)) return false;
+  isPlain(block: Buffer, edit: number, isStoredPlain = false): boolean {
+    if (this.filter || !(isStoredPlain || this.#families.isPlain(block, edit, this.#nowMs))) return false;
+    if (!this.#selectsCells) return true;
     const end = editEnd(block, edit);
-    for (let cell = firstCell(block, edit); this.#selectsCells && cell < end; cell = cellEnd(block, cell)) {
+    for (let cell = firstCell(block, edit); cell < end; cell = cellEnd(block, cell)) {
       const family = familyIndex(block, cell, this.#families.names);
       if (!this.#hasColumn(block, cell, family) || !this.#hasTime(cellTimestamp(block, edit, cell))) return false;
     }
     return true;
   }
 
-  /** Writes neighbouring plain rows. */
-  writePlain(block: Buffer, start: number, end: number, out: BlockBuilder): void {
-    if (!this.#isKeysOnly) {
-      out.copy(block, start, end);
-      return;
-    }
-    for (let edit = start; edit < end; edit = editEnd(block, edit)) {
+  writePlain(block: Buffer, words: DataView, edit: number, out: BlockBuilder): void {
+    if (this.#isKeysOnly) {
       out.beginEditLike(block, edit);
       out.endEdit();
-    }
+    } else out.copyWords(words, edit, edit + editBytes(words, edit));
   }
 
   /** Returns whether there was anything to write. */
@@ -87,7 +82,7 @@ export class RowView {
     if (row.length === 0) return false;
     const { block } = row;
     const start = out.length;
-    if (row.count === 1 && this.isPlain(block, 0)) this.writePlain(block, 0, editEnd(block, 0), out);
+    if (row.count === 1 && this.isPlain(block, 0)) this.writePlain(block, row.words, 0, out);
     else if (this.#options.stored) {
       const cells = row.cells().filter(({ cell, family }) => this.#hasColumn(block, cell, family));
       writeEdits(block, cells, out);
@@ -100,19 +95,17 @@ export class RowView {
     const { raw, versions = 1 } = this.#options;
     const all = raw ? rawCells(row) : visibleCells(row, this.#families, this.#nowMs);
     let cells: readonly FilterCell[] = this.#selectsCells ? all.filter((cell) => this.#selects(block, cell)) : all;
-    if (this.filter && cells.length > 0) cells = this.filter.select(block, cells, state);
-    if (cells.length > 1) cells = limitVersions(block, cells, versions);
-    if (this.filter) cells = cells.filter((cell) => !cell.hidden);
-    this.filter?.endRow?.(cells.length > 0, state);
+    if (this.filter) {
+      const present = this.filter.hasWhile ? all.filter(({ family }) => !this.#wanted || this.#wanted[family]) : cells;
+      cells = this.filter.select(block, cells, present, state);
+    } else if (cells.length > 1) cells = limitVersions(block, cells, versions);
     if (cells.length === 0) return;
     // The newest stamp of a visible cell is the same on every cluster, whatever each has folded away.
     const newest = all.reduce((a, b) => (b.rank > a.rank ? b : a));
     out.beginEditLike(block, newest.edit);
     for (const { edit, cell, timestamp, type, shows } of this.#isKeysOnly ? [] : cells) {
       if (shows && type === CellType.put) {
-        const value = shows === 'length' ? Buffer.alloc(4) : NO_BYTES;
-        if (shows === 'length') writeU32(value, 0, valueLength(block, cell));
-        out.addCell(type, familyOf(block, cell), qualifierOf(block, cell), value, timestamp);
+        out.addCell(type, familyOf(block, cell), qualifierOf(block, cell), shows, timestamp);
       } else if (compareStamps(block, edit, block, newest.edit) === 0) out.copy(block, cell, cellEnd(block, cell));
       else out.copyCellAt(block, cell, timestamp);
     }

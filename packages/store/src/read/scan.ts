@@ -1,17 +1,15 @@
 import {
   BlockBuilder,
-  compareRowToKey,
-  editEnd,
   intersectRanges,
   type KeyRange,
   keyAfter,
-  NO_BYTES,
   rowOf,
   type ScanProgress,
   type ScanQuery,
 } from '@walship/wire-protocol';
-import { type Cursor, isSameRow, type Merge } from '../cursor.js';
+import type { Cursor, Merge } from '../cursor.js';
 import { type FilterState, rangesOf } from '../filter/filter.js';
+import { editBytes, SoughtKey } from '../keys.js';
 import { RowEdits } from '../row/row-edits.js';
 import type { Reader } from './reader.js';
 import { RowView } from './row-view.js';
@@ -28,6 +26,8 @@ const STEPPED_EDITS_MAX = 256;
 
 // Reads are synchronous, so all stores share these. A page is copied out at its exact size.
 const stepped = new RowEdits();
+/** Where the present range ends, in the direction of the scan. */
+const end = new SoughtKey();
 let page = new BlockBuilder();
 
 export function scanPage(reader: Reader, storeRange: KeyRange, query: ScanQuery): ScanProgress & { body: Buffer } {
@@ -47,8 +47,7 @@ export function scanPage(reader: Reader, storeRange: KeyRange, query: ScanQuery)
   }
   const progress = { rows: scan.rows, resume, body: Buffer.from(page.buffer.subarray(0, page.length)) };
   if (!filter) return progress;
-  const stopped =
-    filter.isDone?.(state) || (!resume && wanted.every((range) => endsWithin(range, storeRange, reversed)));
+  const stopped = filter.isDone(state) || (!resume && wanted.every((range) => endsWithin(range, storeRange, reversed)));
   return { ...progress, stopped, filterState: Array.from(state.counts, (count) => count ?? 0) };
 }
 
@@ -73,8 +72,6 @@ class PageScan {
   readonly #reversed: boolean;
   readonly #rowsMax: number;
   readonly #bytesMax: number;
-  /** Where the present range ends, in the direction of the scan. */
-  #end: Buffer = NO_BYTES;
 
   constructor(reader: Reader, view: RowView, query: ScanQuery, state: FilterState) {
     this.#reader = reader;
@@ -90,33 +87,20 @@ class PageScan {
   /** Adds a range's rows to the page. If the page fills up first, returns where the next one starts. */
   run({ start, stop }: KeyRange): Buffer | undefined {
     const reversed = this.#reversed;
-    this.#end = reversed ? start : stop;
+    end.set(reversed ? start : stop);
     const { filter } = this.#view;
     for (let top = this.#merge.seek(reversed ? stop : start); top; ) {
       const { block, edit } = top;
-      if (this.#isPastEnd(block, edit)) break;
-      if (filter?.isDone?.(this.#state)) break;
-      if (this.#isLate || this.#isFull(0)) return this.#boundAt(block, edit);
+      if (end.length > 0 && end.orderOf(top.words, edit) < 0 === reversed) break;
+      if (filter?.isDone(this.#state)) break;
+      if (this.#isLate || this.rows >= this.#rowsMax || page.length >= this.#bytesMax)
+        return this.#boundAt(block, edit);
       top = this.#readRow(top);
       if (this.#uncheckedBytes < CLOCK_CHECK_BYTES) continue;
       this.#uncheckedBytes = 0;
       this.#isLate = performance.now() > this.#deadlineMs;
     }
     return this.#largeRowBound;
-  }
-
-  #isPastEnd(block: Buffer, edit: number): boolean {
-    return this.#end.length > 0 && compareRowToKey(block, edit, this.#end) < 0 === this.#reversed;
-  }
-
-  #isFull(unwrittenBytes: number): boolean {
-    return this.rows >= this.#rowsMax || page.length + unwrittenBytes >= this.#bytesMax;
-  }
-
-  /** Whether the row at `edit` may join a run of plain rows of `runBytes`, which is not in the page yet. */
-  #takesMore(block: Buffer, edit: number, runBytes: number): boolean {
-    const isSmall = editEnd(block, edit) - edit + runBytes < CLOCK_CHECK_BYTES;
-    return isSmall && !this.#isFull(runBytes) && !this.#isPastEnd(block, edit);
   }
 
   /** The bound of a page that begins with this edit's row. */
@@ -135,35 +119,31 @@ class PageScan {
 
   /** Adds the row that `first` stands on to the page, and returns the cursor on the next. */
   #readRow(first: Cursor): Cursor | undefined {
+    const { block, words, edit, isPlain } = first;
+    const top = this.#merge.next();
+    if (this.#merge.isSameRow || !this.#view.isPlain(block, edit, isPlain)) return this.#readEdits(words, edit, top);
+    this.#view.writePlain(block, words, edit, page);
+    this.rows++;
+    this.#uncheckedBytes += editBytes(words, edit);
+    return top;
+  }
+
+  /** For a row that takes more than copying. `second` stands on the edit after its first. */
+  #readEdits(words: DataView, edit: number, second: Cursor | undefined): Cursor | undefined {
     const view = this.#view;
-    const { block } = first;
-    const start = first.edit;
-    let { edit } = first;
-    let top = this.#merge.next();
-    // Plain rows that lie side by side are copied at once. They share a buffer, which outlasts one more move.
-    while (!(top && isSameRow(block, edit, top.block, top.edit)) && view.isPlain(block, edit)) {
-      edit = editEnd(block, edit);
-      this.rows++;
-      if (top?.block !== block || top.edit !== edit || !this.#takesMore(block, edit, edit - start)) {
-        view.writePlain(block, start, edit, page);
-        this.#uncheckedBytes += edit - start;
-        return top;
-      }
-      top = this.#merge.next();
-    }
-    if (edit > start) view.writePlain(block, start, edit, page);
+    let top = second;
     if (view.needsEveryEdit) this.#reader.beginHistory(stepped);
     else stepped.begin(this.#reader.families, undefined);
-    stepped.add(block, edit);
+    stepped.add(words, edit);
     let row = stepped;
-    for (; top && isSameRow(stepped.block, 0, top.block, top.edit); top = this.#merge.next()) {
+    for (; top && this.#merge.isSameRow; top = this.#merge.next()) {
       if (stepped.count >= STEPPED_EDITS_MAX && !view.needsEveryEdit) {
         const key = rowOf(stepped.block, 0);
         top = this.#merge.seek(this.#reversed ? key : keyAfter(key));
         row = this.#reader.row(key, 0, key.length);
         break;
       }
-      stepped.add(top.block, top.edit);
+      stepped.add(top.words, top.edit);
     }
     if (this.#defers(row)) return undefined;
     this.#uncheckedBytes += stepped.length + SLOW_ROW_BYTES;

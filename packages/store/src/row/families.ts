@@ -13,6 +13,8 @@ import {
   type TableSchema,
 } from '@walship/wire-protocol';
 
+const bySchema = new WeakMap<TableSchema, Families>();
+
 /** A schema's families, in byte order. Elsewhere a family is its index here. */
 export class Families {
   readonly names: readonly Buffer[];
@@ -22,6 +24,13 @@ export class Families {
   readonly ttlMs: readonly number[];
   readonly hasTtl: boolean;
   readonly #texts: readonly string[];
+
+  /** The regions of a table share one. */
+  static of(schema: TableSchema): Families {
+    const families = bySchema.get(schema) ?? new Families(schema);
+    bySchema.set(schema, families);
+    return families;
+  }
 
   constructor(schema: TableSchema) {
     const sorted = schema.families.toSorted((a, b) => Buffer.from(a.name).compare(Buffer.from(b.name)));

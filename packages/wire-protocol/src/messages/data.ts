@@ -98,9 +98,10 @@ export interface DataMethods {
   write: Method<WriteRequest, WriteResponse>;
   /**
    * Body: an edit without cells for each row wanted. Response body: an edit for each of the first `rows` of them, in
-   * order, without cells where the row is absent. Ask again for the rest.
+   * order, without cells where the row is absent. Ask again for the rest. With `across`, the rows may lie in any region
+   * of `region`'s table, and the answer ends before the first that the server does not serve.
    */
-  get: Method<RegionRequest & { readonly options?: ReadOptions }, { readonly rows: number }>;
+  get: Method<RegionRequest & { readonly options?: ReadOptions; readonly across?: boolean }, { readonly rows: number }>;
   /** Response body: an edit for each row, its cells by family, qualifier, then newest first. */
   scan: Method<RegionRequest & ScanQuery, ScanProgress>;
 }
