@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { deflateRawSync } from 'node:zlib';
 import { encodeClusterId, parseClusterKey } from '@walship/coord';
 import { TcpProxy } from '@walship/testkit';
 import { WalshipError } from '@walship/wire-protocol';
@@ -151,5 +152,15 @@ test('a receiver refuses a batch that is for another cluster, or that does not d
     await expect(send([{ ...block, ...bad }])).rejects.toMatchObject({ code: 'BAD_REQUEST' });
   }
   expect((await send([block])).refused).toMatchObject([{ block: 0, error: { code: 'BAD_REQUEST' } }]);
+  const sendDeflated = (bytes: number, body = deflateRawSync('abc')) =>
+    doors[0].rpc.call(
+      'replicate',
+      { clusterId: cluster.clusterId, blocks: [{ ...block, bytes }], deflated: true },
+      body,
+    );
+  for (const bytes of [0, 2, 4]) await expect(sendDeflated(bytes)).rejects.toMatchObject({ code: 'BAD_REQUEST' });
+  await expect(sendDeflated(3, Buffer.from([0xff]))).rejects.toMatchObject({ code: 'BAD_REQUEST' });
+  await expect(sendDeflated(2 ** 40)).rejects.toMatchObject({ code: 'TOO_LARGE' });
+  expect((await sendDeflated(3)).refused).toMatchObject([{ block: 0, error: { code: 'BAD_REQUEST' } }]);
   expect(await b.rows()).toEqual([]);
 });

@@ -1,3 +1,5 @@
+import { promisify } from 'node:util';
+import { inflateRaw } from 'node:zlib';
 import type { Cluster } from '@walship/client';
 import {
   type BlockRefusal,
@@ -14,6 +16,7 @@ import {
 import { Admission } from './admission.js';
 
 const MiB = 1024 * 1024;
+const INFLATE_CHUNK_BYTES = 256 * 1024;
 
 export interface ReceiverSettings {
   /** A larger request is refused, and its sender makes smaller ones. */
@@ -75,34 +78,35 @@ class Receiver {
   }
 
   async receive(request: RequestOf<'replicate'>, body: Buffer, signal: AbortSignal): Promise<ResponseOf<'replicate'>> {
-    this.#check(request, body);
-    let end = 0;
-    const outcomes = await this.#admission.run(body.length, signal, () =>
-      Promise.all(
+    const bytes = this.#check(request, body);
+    const outcomes = await this.#admission.run(Math.max(bytes, body.length), signal, async () => {
+      const plain = request.deflated ? await inflate(body, bytes) : body;
+      let end = 0;
+      return await Promise.all(
         request.blocks.map((block, index) => {
           end += block.bytes;
-          return this.#apply(block, index, body.subarray(end - block.bytes, end));
+          return this.#apply(block, index, plain.subarray(end - block.bytes, end));
         }),
-      ),
-    );
+      );
+    });
     this.#count(request.blocks.filter((_, index) => !outcomes[index]));
     return { refused: outcomes.filter((outcome) => outcome !== undefined) };
   }
 
-  #check({ clusterId, blocks }: RequestOf<'replicate'>, body: Buffer): void {
+  /** Gives the size of the blocks. */
+  #check({ clusterId, blocks, deflated }: RequestOf<'replicate'>, body: Buffer): number {
     if (clusterId !== this.#cluster.clusterId) {
       const message = `A batch for cluster ${clusterId} reached cluster ${this.#cluster.clusterId}. Check the peer's key.`;
       throw new WalshipError('WRONG_CLUSTER', message);
     }
+    if (!Array.isArray(blocks) || !blocks.every(isBlock)) throw notDescribed();
+    const bytes = blocks.reduce((sum, block) => sum + block.bytes, 0);
+    if (!deflated && bytes !== body.length) throw notDescribed();
     const { requestBytesMax } = this.#settings;
-    if (body.length > requestBytesMax) {
-      throw new WalshipError('TOO_LARGE', `A batch of ${body.length} bytes is over the limit of ${requestBytesMax}.`);
+    if (bytes > requestBytesMax) {
+      throw new WalshipError('TOO_LARGE', `A batch of ${bytes} bytes is over the limit of ${requestBytesMax}.`);
     }
-    const isWhole =
-      Array.isArray(blocks) &&
-      blocks.every(isBlock) &&
-      blocks.reduce((sum, { bytes }) => sum + bytes, 0) === body.length;
-    if (!isWhole) throw new WalshipError('BAD_REQUEST', "A batch's list of blocks does not describe its body.");
+    return bytes;
   }
 
   async #apply(block: ReplicatedBlock, index: number, bytes: Buffer): Promise<BlockRefusal | undefined> {
@@ -137,6 +141,18 @@ class Receiver {
       ageOfLastAppliedMs: Math.max(0, nowMs - applied[0].writeTimeMs),
     };
   }
+}
+
+/** It stops at `bytes`, whatever the body would come to. */
+async function inflate(body: Buffer, bytes: number): Promise<Buffer> {
+  const options = { maxOutputLength: bytes, chunkSize: INFLATE_CHUNK_BYTES };
+  const plain = await promisify(inflateRaw)(body, options).catch(() => undefined);
+  if (plain?.length !== bytes) throw notDescribed();
+  return plain;
+}
+
+function notDescribed(): WalshipError {
+  return new WalshipError('BAD_REQUEST', "A batch's list of blocks does not describe its body.");
 }
 
 /** Without a path, the edits would be taken for a client's and stamped anew. */

@@ -1,12 +1,31 @@
 import { setMaxListeners } from 'node:events';
 
+type AbortListener = (reason: unknown) => void;
+
+const listeners = new WeakMap<AbortSignal, Set<AbortListener>>();
+
+/**
+ * Calls `listener` when the signal aborts, until the returned function is called. All share one listener on the signal,
+ * since Node's own are too slow to add and remove for every batch.
+ */
+export function onAbort(signal: AbortSignal, listener: AbortListener): () => void {
+  const known = listeners.get(signal);
+  const shared = known ?? new Set<AbortListener>();
+  if (!known) {
+    listeners.set(signal, shared);
+    signal.addEventListener('abort', () => {
+      for (const each of shared) each(signal.reason);
+    });
+  }
+  shared.add(listener);
+  return () => shared.delete(listener);
+}
+
 /** Settles as `work` does, or rejects as soon as the signal aborts. `work` itself goes on. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    else signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    if (signal.aborted) reject(signal.reason);
+    work.then(resolve, reject).then(onAbort(signal, reject));
   });
 }
 

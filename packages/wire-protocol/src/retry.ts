@@ -37,7 +37,7 @@ export interface RetryOptions extends BackoffOptions {
 /** Repeats an idempotent `attempt` until it succeeds, fails for good, or the signal aborts. */
 export async function retry<T>(attempt: () => Promise<T>, options: RetryOptions = {}): Promise<T> {
   const { signal, when = isTransient } = options;
-  const backoff = new Backoff(options);
+  let backoff: Backoff | undefined;
   for (;;) {
     signal?.throwIfAborted();
     try {
@@ -45,6 +45,7 @@ export async function retry<T>(attempt: () => Promise<T>, options: RetryOptions 
     } catch (error) {
       if (!when(error)) throw error;
     }
+    backoff ??= new Backoff(options);
     await backoff.wait(signal);
   }
 }

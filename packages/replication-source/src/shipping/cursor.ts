@@ -1,9 +1,16 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { comparePositions, type LogBatch, type LogPosition, type LogReader } from '@walship/wal';
-import { Backoff, type EditRecord, messageOf } from '@walship/wire-protocol';
+import { Backoff, type EditRecord, editEnd, messageOf } from '@walship/wire-protocol';
 import { type Link, PROBE_BYTES } from './link.js';
 import type { QueueLog } from './queue-log.js';
 import type { Place } from './window.js';
+
+// A batch costs each side as much as a few hundred rows do. So while rows crowd in, a cursor that has caught up lets them
+// gather for a moment. Sparse writes never wait.
+const GATHER_MS = 4;
+const CROWD_ROWS = 16;
+const GATHERED_BYTES = 256 * 1024;
 
 export interface CursorReader extends LogReader {
   /** Whether `next` may take long even though the log has more. */
@@ -23,11 +30,15 @@ export interface Route {
 }
 
 /** Records, with their place in the window. */
-type Read = LogBatch & { readonly place: Place };
+interface Read {
+  readonly batch: LogBatch;
+  readonly place: Place;
+}
 
 /** A stretch of the log that is read and not yet acknowledged. */
 interface Flight {
   end: LogPosition;
+  isCrowded: boolean;
 }
 
 /** Reads a log and ships it, several batches at a time. Any failure drops them all, and it starts over from `delivered`. */
@@ -94,11 +105,15 @@ export class Cursor {
     const sending = new Set<Promise<void>>();
     try {
       for (let read = await this.#read(link, reader, signal); read; read = await this.#read(link, reader, signal)) {
-        const sent: Promise<void> = this.#fly(link, read, flights, signal)
-          .catch((error) => attempt.abort(error))
-          .finally(() => sending.delete(sent));
+        const flight = { end: read.batch.end, isCrowded: false };
+        const settle = (): void => void sending.delete(sent);
+        const sent: Promise<void> = this.#fly(link, read, flight, flights, signal).then(settle, (error) => {
+          attempt.abort(error);
+          settle();
+        });
         sending.add(sent);
         if (this.#isProbing) await sent;
+        else if (flight.isCrowded && this.#log.isLive && this.#hasCaughtUp(reader)) await sleep(GATHER_MS);
       }
     } catch (error) {
       // Batches that were read before a damaged record still count.
@@ -116,30 +131,43 @@ export class Cursor {
     const { isParked } = this.#route;
     const next = (): Promise<LogBatch | undefined> =>
       reader.next(Math.min(link.batchBytesMax, this.#isProbing ? PROBE_BYTES : Infinity), signal);
+    const { window } = link;
+    signal.throwIfAborted();
     // Waiting for room before reading lets a batch grow while the peer is busy.
-    const place = await link.window.enter(isParked, signal);
-    if (reader.mayWait || comparePositions(reader.position, this.#log.knownEnd as LogPosition) >= 0) {
+    const place = window.enterNow(isParked) ?? (await window.enter(isParked, signal));
+    if (reader.mayWait || this.#hasCaughtUp(reader)) {
       // An idle or waiting cursor must not keep a place from its peer's other queues.
-      link.window.leave(place);
+      window.leave(place);
       const batch = await next();
-      return batch && { ...batch, place: await link.window.enter(isParked, signal) };
+      return batch && { batch, place: window.enterNow(isParked) ?? (await window.enter(isParked, signal)) };
     }
     try {
-      return { ...((await next()) as LogBatch), place };
+      return { batch: (await next()) as LogBatch, place };
     } catch (error) {
-      link.window.leave(place);
+      window.leave(place);
       throw error;
     }
   }
 
-  async #fly(link: Link, { records, end, place }: Read, flights: Flight[], signal: AbortSignal): Promise<void> {
-    const flight = { end };
+  #hasCaughtUp(reader: LogReader): boolean {
+    return comparePositions(reader.position, this.#log.knownEnd as LogPosition) >= 0;
+  }
+
+  async #fly(
+    link: Link,
+    { batch, place }: Read,
+    flight: Flight,
+    flights: Flight[],
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { records, end } = batch;
     flights.push(flight);
     for (const record of records) place.bytes += record.length;
     this.bufferedBytes += place.bytes;
     try {
       signal.throwIfAborted();
       const selected = this.#route.select(records);
+      flight.isCrowded = place.bytes < GATHERED_BYTES && holdsRows(selected, CROWD_ROWS);
       if (selected.length > 0) {
         await this.#route.deliver(link, selected, end, signal);
         this.#isProbing = false;
@@ -161,4 +189,12 @@ export class Cursor {
     this.error = null;
     this.#route.onAdvance();
   }
+}
+
+function holdsRows(records: readonly EditRecord[], count: number): boolean {
+  let rows = 0;
+  for (const { block } of records) {
+    for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) if (++rows === count) return true;
+  }
+  return false;
 }

@@ -1,3 +1,5 @@
+import { onAbort } from '../abortable.js';
+
 export interface WindowLimits {
   readonly batchesMax: number;
   readonly bytesMax: number;
@@ -30,18 +32,24 @@ export class Window {
   /** The caller sets the place's `bytes` once it has read, so one huge record takes the room of several batches. */
   async enter(isParked: boolean, signal: AbortSignal): Promise<Place> {
     signal.throwIfAborted();
-    if (this.#hasRoom(isParked)) return this.#take(isParked);
+    const place = this.enterNow(isParked);
+    if (place) return place;
     return new Promise((resolve, reject) => {
       const wake = (): void => {
         this.#waiters.delete(waiter);
-        signal.removeEventListener('abort', wake);
+        stopListening();
         if (signal.aborted) reject(signal.reason);
         else resolve(this.#take(isParked));
       };
       const waiter = { isParked, wake };
       this.#waiters.add(waiter);
-      signal.addEventListener('abort', wake);
+      const stopListening = onAbort(signal, wake);
     });
+  }
+
+  /** Undefined if it would have to wait. */
+  enterNow(isParked: boolean): Place | undefined {
+    return this.#hasRoom(isParked) ? this.#take(isParked) : undefined;
   }
 
   leave(place: Place): void {
@@ -56,8 +64,10 @@ export class Window {
   }
 
   #hasRoom(isParked: boolean): boolean {
+    if (this.#places.size === 0) return true;
     const { batchesMax, bytesMax } = this.#limits();
-    let [bytes, parked] = [0, 0];
+    let bytes = 0;
+    let parked = 0;
     for (const place of this.#places) {
       bytes += place.bytes;
       if (place.isParked) parked++;
