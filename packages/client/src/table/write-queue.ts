@@ -60,10 +60,12 @@ export class WriteQueue {
   }
 
   #laneOf(row: Bytes): Lane {
+    const layout = this.#layout as Layout;
+    if (row instanceof Uint8Array) return this.#lanes[layout.indexOfKey(row, 0, row.length)];
     const scratch = this.#rowScratch;
     scratch.truncate(0);
     scratch.beginEdit(row);
-    return this.#lanes[(this.#layout as Layout).indexOfRow(scratch.buffer, 0)];
+    return this.#lanes[layout.indexOfRow(scratch.buffer, 0)];
   }
 
   #newLane(regionId: string, range: KeyRange): Lane {
