@@ -2,7 +2,9 @@ import type { Admin, CallOptions } from '@walship/client';
 import type { Peer, PeerStatus, ReplicationStatus } from '@walship/wire-protocol';
 import { type Judgement, judgePeer } from './peer-health.js';
 
-export type PeerReport = PeerStatus & Judgement & Pick<Peer, 'identity' | 'clusterKey' | 'clusterId' | 'sink'>;
+export type PeerReport = PeerStatus &
+  Judgement &
+  Pick<Peer, 'identity' | 'clusterKey' | 'clusterId' | 'isHBase' | 'sink'>;
 
 export interface ReplicationReport extends ReplicationStatus {
   readonly atMs: number;
@@ -16,8 +18,8 @@ export async function reportReplication(admin: Admin, options?: CallOptions): Pr
   const peers = status.peers.flatMap((each) => {
     const config = configs.find(({ id }) => id === each.id);
     if (!config) return [];
-    const { identity, clusterKey, clusterId, sink } = config;
-    const peer = { ...each, identity, clusterKey, clusterId, sink };
+    const { identity, clusterKey, clusterId, isHBase, sink } = config;
+    const peer = { ...each, identity, clusterKey, clusterId, isHBase, sink };
     return { ...peer, ...judgePeer(peer, status.servers, atMs) };
   });
   return { ...status, atMs, peers };

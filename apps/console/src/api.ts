@@ -68,7 +68,7 @@ export interface PeerView {
 }
 
 export interface InboundView {
-  /** Origin first and the sender last: a cluster's key if it is a peer too, else its id. */
+  /** Origin first and the sender last: a cluster's peer id if it is a peer too, else its cluster id. */
   readonly path: readonly string[];
   /** Every edit stamped up to here has arrived. Null if the sender has promised nothing. */
   readonly throughMs: number | null;

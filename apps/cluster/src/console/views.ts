@@ -12,7 +12,7 @@ export function peerView(peer: PeerReport, history: History | undefined): PeerVi
   const { id, health, reason, warning, lagMs, backlogBytes, heldBytes, queues, verify } = peer;
   return {
     ...{ id, health, reason, warning, lagMs, backlogBytes, heldBytes, queues, verify },
-    kind: peer.sink === undefined ? 'cluster' : 'sink',
+    kind: peer.sink !== undefined ? 'sink' : peer.isHBase ? 'hbase' : 'cluster',
     target: peer.sink ?? peer.clusterKey ?? '',
     throughput: history?.throughput ?? null,
     copies: peer.copies.map((copy) => ({ ...copy, share: copiedShare(copy) })),
@@ -21,7 +21,7 @@ export function peerView(peer: PeerReport, history: History | undefined): PeerVi
 
 export function inboundViews({ horizon, peers, atMs }: ReplicationReport): InboundView[] {
   return horizon.inbound.map(({ path, throughMs }) => ({
-    path: path.map((id) => peers.find(({ clusterId }) => clusterId === id)?.clusterKey ?? id),
+    path: path.map((id) => peers.find(({ clusterId }) => clusterId === id)?.id ?? id),
     throughMs: throughMs > 0 ? throughMs : null,
     passesHBase: throughMs === NO_WATERMARK,
     isCurrent: atMs - throughMs < INBOUND_CURRENT_MS,

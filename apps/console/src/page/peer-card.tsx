@@ -38,11 +38,7 @@ export function PeerCard({ peer, points, overview, isLive, refresh }: PeerCardPr
   const logs = queues.reduce((sum, queue) => sum + queue.logs, 0);
   const inherited = queues.filter(({ kind }) => kind !== 'normal').length;
   const parked = new Set(queues.flatMap((queue) => queue.parked.map(({ table }) => table))).size;
-  const queueFacts = [
-    `${counted(logs, 'file')} in ${counted(queues.length, 'queue')}`,
-    inherited > 0 && `${inherited} from dead servers`,
-    parked > 0 && `${counted(parked, 'table')} parked`,
-  ];
+  const queueFacts = [inherited > 0 && `${inherited} recovered`, parked > 0 && `${counted(parked, 'table')} parked`];
 
   return (
     <article class={`card peer ${health}`} aria-label={`Peer ${id}`}>
@@ -75,7 +71,13 @@ export function PeerCard({ peer, points, overview, isLive, refresh }: PeerCardPr
           unit={BYTES}
           value={current(peer.heldBytes)}
         >
-          {isLive && <small>{queueFacts.filter(Boolean).join(', ')}</small>}
+          {isLive && (
+            <small>
+              {counted(logs, 'file')} in {counted(queues.length, 'queue')}
+              <br />
+              {queueFacts.filter(Boolean).join(', ')}
+            </small>
+          )}
         </Figure>
       </dl>
       <button type="button" onClick={change} aria-disabled={isChanging || !isLive} aria-label={`${action} peer ${id}`}>

@@ -4,13 +4,16 @@ import type { Run } from './run.js';
 
 const NOTE_INTERVAL_MS = 1000;
 
-/** Tells the cluster how `work` is getting on, so that status can show it. A note that is lost costs the run nothing. */
+/** Tells every server how `work` is getting on, so that status can show it. A note that is lost costs the run nothing. */
 export async function withNotes(run: Run, work: () => Promise<VerifyReport>): Promise<VerifyReport> {
   const note = async (outcome: VerifyNote['outcome']): Promise<void> => {
     const { cluster, id, share, counters, options } = run;
     const counts = { share, goodRows: counters.GOODROWS, badRows: counters.BADROWS };
     const request = { id, outcome, table: options.table ?? null, ...counts };
-    await cluster.callAny('noteVerify', request, { timeoutMs: NOTE_INTERVAL_MS }).catch(() => {});
+    const call = { timeoutMs: NOTE_INTERVAL_MS };
+    await Promise.allSettled(
+      cluster.servers().map((server) => cluster.call(server, 'noteVerify', request, undefined, call)),
+    );
   };
   let noting: Promise<void> | undefined;
   const timer = setInterval(() => {
