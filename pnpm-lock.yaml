@@ -242,6 +242,9 @@ importers:
 
   examples:
     dependencies:
+      '@walship/sink-postgres':
+        specifier: workspace:^
+        version: link:../packages/sink-postgres
       walship:
         specifier: workspace:^
         version: link:../apps/cluster

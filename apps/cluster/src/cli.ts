@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { count, integer, oneOf, port, type ValueType } from './config/value-types.js';
 import { exitWith } from './process/service.js';
+import { addSecurityCommands } from './security/cli.js';
 import { VERSION } from './version.js';
 
 function parsed<T>(type: ValueType<T>): (text: string) => T {
@@ -29,7 +30,7 @@ const program = new Command('walship')
       ),
   });
 
-function clusterCommand(name: string, description: string): Command {
+function configuredCommand(name: string, description: string): Command {
   return program
     .command(name)
     .description(description)
@@ -37,10 +38,19 @@ function clusterCommand(name: string, description: string): Command {
     .option('--config <file>', 'hbase-site.xml or walship.config.js');
 }
 
+/** Every client reads the variable, so no command has to pass the option on. */
+function clusterCommand(name: string, description: string): Command {
+  return configuredCommand(name, description)
+    .option('--credential <file>', 'for a cluster with TLS (default: $WALSHIP_CREDENTIAL)')
+    .on('option:credential', (file) => {
+      process.env.WALSHIP_CREDENTIAL = file;
+    });
+}
+
 let settingsHelp = '';
 
 function servingCommand(name: string, description: string): Command {
-  return clusterCommand(name, description)
+  return configuredCommand(name, description)
     .option('--data <dir>', 'the data folder (default: hbase.rootdir, or walship-data/<parent>)')
     .addOption(setOption)
     .addHelpText('after', () => settingsHelp);
@@ -69,6 +79,11 @@ servingCommand('server', 'run one region server in this process')
   .option('--port-offset <n>', 'added to the ports that the configuration fixes', parsed(port(0)), 0)
   .action(async (options) => (await import('./commands/server.js')).server(options));
 
+servingCommand('rest', "serve a cluster over HTTP, in the JSON dialect of HBase's REST gateway")
+  .option('--port <port>', 'the port to listen on; 0 takes a free one (default: 8080)', parsed(port(0)))
+  .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')
+  .action(async (options) => (await import('./commands/rest.js')).rest(options));
+
 clusterCommand('shell', 'the HBase shell')
   .argument('[file]', 'a script to run')
   .option('-n, --noninteractive', 'read commands from stdin, stop at the first error and exit 1')
@@ -91,7 +106,7 @@ const formatOption = new Option('--format <format>', 'csv, tsv or jsonl (default
   parsed(oneOf('csv', 'tsv', 'jsonl')),
 );
 
-clusterCommand('import', 'load CSV, TSV or JSON Lines into a table')
+clusterCommand('import', 'load CSV, TSV, JSON Lines or a table of HBase into a table')
   .argument('<table>')
   .argument('[file]', 'default: stdin')
   .addOption(formatOption)
@@ -108,7 +123,22 @@ clusterCommand('import', 'load CSV, TSV or JSON Lines into a table')
   .option('--skip-bad-lines', 'list bad lines and carry on, instead of stopping at the first')
   .option('--merge-rows', 'let lines share a key; later cells overwrite earlier ones')
   .option('--dry-run', 'check the input and write nothing')
-  .action(async (table, file, options) => (await import('./commands/import.js')).importRows(table, file, options));
+  .option('--from-hbase <key>', "in place of a file: every version in that HBase cluster's table of the same name")
+  .option('--start <key>', 'with --from-hbase: the first row; \\xNN is a byte')
+  .option('--stop <key>', 'with --from-hbase: the row to stop before')
+  .action(async (table, file, options) =>
+    options.fromHbase === undefined
+      ? (await import('./commands/import.js')).importRows(table, file, options)
+      : (await import('./commands/from-hbase.js')).importFromHBase(table, file, options),
+  );
+
+clusterCommand('compare', 'compare a table with the one of its name in HBase, and exit 1 if any row differs')
+  .argument('<table>')
+  .requiredOption('--hbase <key>', "HBase's cluster key")
+  .option('--family <name>', 'only this family (default: all that the table has in HBase)')
+  .option('--start <key>', 'the first row; \\xNN is a byte')
+  .option('--stop <key>', 'the row to stop before')
+  .action(async (table, options) => (await import('./commands/from-hbase.js')).compareWithHBase(table, options));
 
 clusterCommand('export', 'write a table as CSV, TSV or JSON Lines')
   .argument('<table>')
@@ -134,6 +164,8 @@ clusterCommand('restore', 'rebuild tables from an archive as they were just befo
   .option('--dry-run', 'count the rows, without a cluster')
   .option('--check', 'look for gaps and damage, and exit 1 if there is any')
   .action(async (archive, options) => (await import('./commands/restore.js')).restore(archive, options));
+
+addSecurityCommands(program, { parsed, setOption });
 
 program
   .command('bench')

@@ -139,7 +139,7 @@ async function publish(
 }
 
 /** Syncs a folder and those above it, which this or another server may have just made. */
-async function syncWayTo(folder: string): Promise<void> {
+export async function syncWayTo(folder: string): Promise<void> {
   await syncFolder(folder);
   for (let path = resolve(folder); path !== dirname(path); path = dirname(path)) {
     await syncFolder(dirname(path)).catch((error) => {

@@ -6,6 +6,7 @@ export type SetupErrorCode =
   // The data folder cannot be used with this cluster key.
   | 'WRONG_DATA_DIR'
   | 'BAD_DATA_DIR'
+  | 'BAD_SECURITY_DIR'
   | 'CANNOT_LISTEN'
   | 'NO_COORDINATOR';
 
@@ -20,7 +21,7 @@ export class SetupError extends Error {
   }
 }
 
-const USAGE_CODES = ['BAD_SETTING', 'BAD_CONFIG_FILE', 'BAD_ARGUMENT', 'BAD_CLUSTER_KEY'];
+const USAGE_CODES = ['BAD_SETTING', 'BAD_CONFIG_FILE', 'BAD_ARGUMENT', 'BAD_CLUSTER_KEY', 'BAD_CREDENTIAL_FILE'];
 
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string } | undefined)?.code;

@@ -3,15 +3,19 @@ import { formatClusterKey, Session } from '@walship/coord';
 import { type Disk, endDeadSessions, endDyingSessions, RegionServer } from '@walship/region-server';
 import { receiveReplication } from '@walship/replication-sink';
 import { ReplicationSource } from '@walship/replication-source';
-import { type Logger, RpcServer } from '@walship/wire-protocol';
+import { type Credential, type Logger, RpcServer } from '@walship/wire-protocol';
 import type { Configuration } from './config/load.js';
-import { checkListenHost } from './config/read-settings.js';
 import { settingsFor } from './config/settings.js';
 import { Recorder } from './console/recorder.js';
 import { claimDataDir } from './data-dir.js';
 import { acceptHBase } from './hbase-door.js';
 import { listenHttp } from './http/listener.js';
 import { infoApp, infoRoleFor } from './http/routes.js';
+import { checkListenHost } from './security/exposure.js';
+import { securityDir } from './security/folder.js';
+import { openGate } from './security/folder-gate.js';
+import { readPeerCredential } from './security/peer-credentials.js';
+import { keepZnodesProtected, PUBLIC_ZNODES } from './security/znodes.js';
 import { VERSION } from './version.js';
 
 /** How long a clean stop waits for a coordinator that it cannot reach. */
@@ -43,9 +47,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const { key, dataDir, settings, sinks, logger, disk, portOffset = 0 } = options;
   const host = settings['hbase.regionserver.hostname'];
   const shifted = (port: number): number => port && port + portOffset;
-  checkListenHost(host, settings);
+  const gate = await openGate(options, logger);
+  const login = (): Credential | undefined => gate?.own;
+  checkListenHost(host, gate);
 
-  const session = await Session.open(key, { sessionTimeoutMs: settings['zookeeper.session.timeout'] });
+  const sessionTimeoutMs = settings['zookeeper.session.timeout'];
+  const session = await Session.open(key, { sessionTimeoutMs, login, publicPaths: PUBLIC_ZNODES });
+  gate?.followUntil(session.ended);
   /** What ends each part without waiting for anything, in the order that the parts were opened. */
   const releases: (() => unknown)[] = [];
   let isHalted = false;
@@ -64,11 +72,12 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   try {
     const keyText = formatClusterKey(key);
     const clusterId = await claimDataDir(dataDir, session, keyText);
-    const neighbours = await endDeadSessions({ key, dataDir });
-    const rpc = await RpcServer.listen({ host, port: shifted(settings['hbase.regionserver.port']) });
+    if (gate) keepZnodesProtected(session, gate, logger);
+    const neighbours = await endDeadSessions({ key, dataDir, login });
+    const rpc = await RpcServer.listen({ host, port: shifted(settings['hbase.regionserver.port']), gate });
     releases.push(() => rpc.close());
 
-    const cluster = await Cluster.open(keyText, { local: rpc, session });
+    const cluster = await Cluster.open(keyText, { local: rpc, session, credential: login });
     releases.push(() => cluster.close());
     const recorder = new Recorder(cluster);
     releases.push(() => recorder.close());
@@ -76,7 +85,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     let phase: 'starting' | 'stopping' | undefined = 'starting';
     const trouble = (): string | undefined => phase ?? (session.isConnected ? undefined : 'no coordinator');
     const portSetting = 'hbase.regionserver.info.port';
-    const info = { host, port: shifted(settings[portSetting]), portSetting, roleFor: infoRoleFor };
+    const info = { host, port: shifted(settings[portSetting]), portSetting, gate, roleFor: infoRoleFor };
     const http =
       settings[portSetting] < 0 ? undefined : await listenHttp({ ...info, app: infoApp({ recorder, trouble }) });
     releases.push(() => http?.close());
@@ -86,6 +95,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       ...shared,
       dataDir,
       sinks,
+      credentialFor: (peerKey) => readPeerCredential(securityDir(options), peerKey),
       loadHBase: () => import('@walship/hbase'),
       settings: settingsFor('source', settings),
     });
@@ -107,7 +117,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await source.start(server);
     phase = undefined;
     // If this fails, their sessions time out.
-    endDyingSessions({ key, dataDir }, neighbours, rpc.name, session.ended).catch(() => {});
+    endDyingSessions({ key, dataDir, login }, neighbours, rpc.name, session.ended).catch(() => {});
 
     const handOver = async (): Promise<void> => {
       await server.stopServing();

@@ -7,9 +7,10 @@ import type { Disk } from '@walship/region-server';
 import type { Logger } from '@walship/wire-protocol';
 import type { Config } from './config/config-module.js';
 import { checkSettings } from './config/read-settings.js';
-import type { Settings } from './config/settings.js';
+import type { Settings, SettingValues } from './config/settings.js';
 import { coordinatorDir, mayHostCoordinator } from './data-dir.js';
 import { oneLine, SetupError } from './errors.js';
+import { type FolderGate, openGate } from './security/folder-gate.js';
 import { type RunningServer, startServer } from './server.js';
 
 const SILENT: Logger = { info() {}, warn() {}, error() {} };
@@ -43,7 +44,7 @@ export interface LocalCluster extends AsyncDisposable {
   readonly dataDir: string;
   /** Those that still run, oldest first. */
   readonly servers: readonly RunningServer[];
-  /** A client, which is closed with the cluster. */
+  /** A client, which is closed with the cluster. It may do anything, unless given a `credential`. */
   connect(options?: ConnectOptions): Promise<Database>;
   /** `settings` add to the cluster's, and the others replace the cluster's. */
   addServer(options?: AddServerOptions): Promise<RunningServer>;
@@ -63,7 +64,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<LocalC
 
   const cluster = new InProcessCluster(options, dataDir, keptDir === undefined);
   try {
-    await cluster.open(outsideKey, port, settings['zookeeper.znode.parent']);
+    await cluster.open(outsideKey, port, settings);
     for (let started = 0; started < servers; started++) await cluster.addServer();
     return cluster;
   } catch (error) {
@@ -81,7 +82,9 @@ class InProcessCluster implements LocalCluster {
   /** Every server and client that was asked for, so that closing also covers those still opening or stopping. */
   readonly #starts: Promise<RunningServer>[] = [];
   readonly #clients: Promise<Database>[] = [];
+  readonly #closed = new AbortController();
   #key!: ClusterKey;
+  #gate: FolderGate | undefined;
   #coordinator: Coordinator | undefined;
   #closing: Promise<void> | undefined;
 
@@ -100,7 +103,9 @@ class InProcessCluster implements LocalCluster {
     return [...this.#servers];
   }
 
-  async open(outsideKey: ClusterKey | undefined, port: number, parent: string): Promise<void> {
+  async open(outsideKey: ClusterKey | undefined, port: number, settings: SettingValues): Promise<void> {
+    this.#gate = await openGate({ dataDir: this.dataDir, settings }, this.#logger);
+    this.#gate?.followUntil(this.#closed.signal);
     if (outsideKey) {
       this.#key = outsideKey;
       return;
@@ -110,13 +115,14 @@ class InProcessCluster implements LocalCluster {
       throw new SetupError('WRONG_DATA_DIR', `${cause}. Give that coordinator's key.`);
     }
     const onFatal = (error: unknown): void => this.#report(error);
-    this.#coordinator = await Coordinator.start({ dataDir: coordinatorDir(this.dataDir), port, onFatal });
+    const [gate, parent] = [this.#gate?.forCoordinator, settings['zookeeper.znode.parent']];
+    this.#coordinator = await Coordinator.start({ dataDir: coordinatorDir(this.dataDir), port, gate, onFatal });
     this.#key = { hosts: [{ host: '127.0.0.1', port: this.#coordinator.port }], parent };
   }
 
   async connect(options?: ConnectOptions): Promise<Database> {
     this.#checkOpen();
-    const client = connect(this.key, options);
+    const client = connect(this.key, { credential: () => this.#gate?.own, ...options });
     this.#clients.push(client);
     return client;
   }
@@ -166,6 +172,7 @@ class InProcessCluster implements LocalCluster {
     await Promise.allSettled(this.#starts.map(async (server) => (await server)[end]()));
     this.#servers.clear();
     await this.#coordinator?.close();
+    this.#closed.abort();
     if (this.#isTemporary) await rm(this.dataDir, { recursive: true, force: true, maxRetries: 5 });
   }
 

@@ -40,7 +40,7 @@ export class Cluster {
   readonly #router: Router;
 
   static async open(key: string, options: ClusterOptions = {}): Promise<Cluster> {
-    checkOptions(options, ['local', 'session', 'signal', 'timeoutMs', 'silenceMs'], 'Cluster.open');
+    checkOptions(options, ['credential', 'local', 'session', 'signal', 'timeoutMs', 'silenceMs'], 'Cluster.open');
     return new Cluster(await Router.open(key, options));
   }
 

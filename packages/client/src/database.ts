@@ -13,8 +13,9 @@ export async function connect(
   key: string = process.env.WALSHIP_CLUSTER || DEFAULT_CLUSTER_KEY,
   options: ConnectOptions = {},
 ): Promise<Database> {
-  checkOptions(options, ['silenceMs', ...CALL_KEYS], 'connect');
-  return new Database(await Router.open(key, options));
+  checkOptions(options, ['credential', 'silenceMs', ...CALL_KEYS], 'connect');
+  const credential = options.credential ?? (process.env.WALSHIP_CREDENTIAL || undefined);
+  return new Database(await Router.open(key, { ...options, credential }));
 }
 
 /** One connection to a cluster. Share it: the more calls go through it at once, the fewer requests they take. */

@@ -15,6 +15,8 @@ export type CoordErrorCode =
   | 'SESSION_EXPIRED'
   | 'CLOSED'
   | 'LEASE_LOST'
+  | 'UNAUTHENTICATED'
+  | 'UNTRUSTED_CERTIFICATE'
   // The caller's input.
   | 'BAD_CLUSTER_KEY'
   | 'BAD_ARGUMENT'

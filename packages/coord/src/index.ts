@@ -1,5 +1,6 @@
 export type { SessionOptions } from './client/channel.js';
 export type { Credentials } from './client/link.js';
+export type { Login } from './client/login.js';
 export type { CreateOptions, NodeData, Operation } from './client/requests.js';
 export { Session } from './client/session.js';
 export type { Watcher } from './client/watches.js';
@@ -11,3 +12,4 @@ export { Lease } from './recipes/lease.js';
 export { lockHolder, tryLock } from './recipes/lock.js';
 export { Reconciler, type ReconcilerOptions } from './recipes/reconciler.js';
 export { Coordinator, type CoordinatorOptions } from './server/coordinator.js';
+export type { CoordinatorGate } from './server/gate.js';

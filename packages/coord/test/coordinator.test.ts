@@ -6,8 +6,9 @@ import { text } from 'node:stream/consumers';
 import { Random } from '@walship/testkit';
 import { expect, test } from 'vitest';
 import { Coordinator } from '../src/index.js';
+import { OPEN_ACL, writeAcl } from '../src/protocol/acl.js';
 import { Writer } from '../src/protocol/jute.js';
-import { Opcode, writeMultiEnd, writeMultiItem, writeOpenAcl } from '../src/protocol/messages.js';
+import { Opcode, writeMultiEnd, writeMultiItem } from '../src/protocol/messages.js';
 import { keyFor, newFolder, open, startCoordinator, textOf } from './fixture.js';
 
 const HELLO = new Writer().int(0).long(0).int(10_000).long(0).bytes(Buffer.alloc(16)).frame();
@@ -40,7 +41,7 @@ test('bad settings are refused by name', async () => {
   await expect(Coordinator.start({ dataDir, port: -1 })).rejects.toMatchObject({ code: 'CANNOT_LISTEN' });
   await expect(Coordinator.start({ dataDir, port: 0, tickMs: 0 })).rejects.toThrow(/tickMs/);
   // The bad port means that nothing would be opened even without the guard.
-  await expect(Coordinator.start({ dataDir, port: -1, host: '0.0.0.0' })).rejects.toThrow(/no TLS or credentials/);
+  await expect(Coordinator.start({ dataDir, port: -1, host: '0.0.0.0' })).rejects.toThrow(/without TLS/);
 });
 
 test('grants sessions from two ticks to ten minutes', async () => {
@@ -86,7 +87,7 @@ test.each([1, 2])('mangled frames harm neither other sessions nor the journal (s
   const session = await open(keyFor(coordinator.port, '/bystander'));
   await session.create('/', 'untouched');
   const path = () => random.pick(['/', '/a', '/a/b', '/a/', '//', '', 'a', '/..']);
-  const create = (writer: Writer) => writeOpenAcl(writer.string(path()).string('data')).int(random.below(6));
+  const create = (writer: Writer) => writeAcl(writer.string(path()).string('data'), OPEN_ACL).int(random.below(6));
   const samples = [
     () => create(request(random.pick([Opcode.create, Opcode.create2]))),
     () => request(Opcode.set).string(path()).string('data').int(-1),

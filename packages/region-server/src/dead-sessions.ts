@@ -7,7 +7,14 @@ import { connect } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ClusterKey, type Credentials, decodeNode, encodeNode, Session } from '@walship/coord';
+import {
+  type ClusterKey,
+  type Credentials,
+  decodeNode,
+  encodeNode,
+  Session,
+  type SessionOptions,
+} from '@walship/coord';
 import { parseServerName } from '@walship/wire-protocol';
 
 const PROBE_TIMEOUT_MS = 200;
@@ -16,6 +23,7 @@ const RECHECK_PAUSES_MS = [100, 200, 400, 800, 1600, 3200];
 interface Place {
   readonly key: ClusterKey;
   readonly dataDir: string;
+  readonly login?: SessionOptions['login'];
 }
 
 interface SessionNote {
@@ -64,7 +72,7 @@ export async function endDyingSessions(
 
 /** Resolves to the others of this machine. */
 async function endThoseDead(
-  { key, dataDir }: Place,
+  { key, dataDir, login }: Place,
   servers: readonly string[],
   successor?: string,
 ): Promise<string[]> {
@@ -74,7 +82,7 @@ async function endThoseDead(
     // Ending a live server's session would void its lease, so both signs of death are required. A paused process
     // still has its id, and one in another container of the same name still accepts connections.
     if ((await isRunning(note.pid)) || !(await hasLeftItsPort(note.server, successor))) return [server];
-    await Session.end(key, note.credentials);
+    await Session.end(key, note.credentials, login);
     await removeSessionNote(dataDir, server);
     return [];
   };

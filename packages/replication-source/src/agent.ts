@@ -18,6 +18,7 @@ import { HBaseTarget } from './hbase-peer/hbase-target.js';
 import type { LoadHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
 import type { Members } from './members.js';
+import type { CredentialFor } from './peers/credentials.js';
 import { verifyCluster } from './peers/identity.js';
 import type { PeerStore } from './peers/peer-store.js';
 import { cleanLogs } from './queues/cleaner.js';
@@ -43,6 +44,7 @@ export interface AgentOptions {
   readonly settings: ReplicationSettings;
   readonly sinks: Sinks;
   readonly loadHBase: LoadHBase;
+  readonly credentialFor: CredentialFor;
   readonly logger: Logger;
 }
 
@@ -176,6 +178,7 @@ export class Agent {
     const options: ReceiverTargetOptions = {
       clusterKey: peer.clusterKey,
       settings,
+      credentialFor: this.#options.credentialFor,
       retryMsMax: settingsFor(peer, settings).retryMsMax,
       verify: (found) => verifyCluster(peers, peer, found, clusterId),
       sourceSchema: (table) => this.#schemaOf(table),

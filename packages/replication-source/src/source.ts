@@ -16,6 +16,7 @@ import { type LoadHBase, withoutHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
 import { InboundPaths } from './inbound.js';
 import { Members } from './members.js';
+import { type CredentialFor, withoutCredentials } from './peers/credentials.js';
 import { peerCommands } from './peers/peer-commands.js';
 import { PeerStore } from './peers/peer-store.js';
 import { QueueStore } from './queues/queue-store.js';
@@ -42,6 +43,8 @@ export interface ReplicationSourceOptions {
   readonly sinks?: Sinks;
   /** Called once a peer is found to be HBase. */
   readonly loadHBase?: LoadHBase;
+  /** For peers that need TLS and a credential. */
+  readonly credentialFor?: CredentialFor;
   readonly logger: Logger;
 }
 
@@ -56,7 +59,7 @@ type AnyHandler = (request: never, body: Buffer, context: CallContext) => unknow
 /** Replication as a region server sees it: the hooks that it calls, and the requests that are served beside its own. */
 export class ReplicationSource {
   readonly inbound: InboundPaths;
-  readonly #options: ReplicationSourceOptions;
+  readonly #options: ReplicationSourceOptions & { readonly credentialFor: CredentialFor };
   readonly #settings: ReplicationSettings;
   readonly #peers: PeerStore;
   readonly #store: QueueStore;
@@ -69,13 +72,13 @@ export class ReplicationSource {
 
   constructor(options: ReplicationSourceOptions) {
     const { session, rpc, logger } = options;
-    this.#options = options;
+    this.#options = { ...options, credentialFor: options.credentialFor ?? withoutCredentials };
     this.#settings = { ...DEFAULT_REPLICATION_SETTINGS, ...options.settings };
     this.#peers = new PeerStore(session);
     this.#store = new QueueStore(session, rpc.name);
     this.inbound = new InboundPaths(session, (error) => logger.warn({}, `Cannot read watermarks: ${messageOf(error)}`));
     const parts = { peers: this.#peers, inbound: this.inbound };
-    this.#verifier = new Verifier({ ...options, ...parts, running: () => this.#running as Running });
+    this.#verifier = new Verifier({ ...this.#options, ...parts, running: () => this.#running as Running });
     this.#begun = new Promise((resolve) => {
       this.#begin = resolve;
     });
@@ -133,6 +136,7 @@ export class ReplicationSource {
         clusterId,
         sinks,
         loadHBase: this.#options.loadHBase ?? withoutHBase,
+        credentialFor: this.#options.credentialFor,
         introduce: (peer) => running().timekeeper.introduce(peer),
         plan: (peer, signal) => running().agent.copier.plan(peer, signal),
       }),

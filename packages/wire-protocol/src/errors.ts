@@ -28,6 +28,10 @@ const kinds = {
   PEER_EXISTS: 'invalid',
   PEER_NOT_FOUND: 'invalid',
   REPLICATION_OFF: 'invalid',
+  BAD_CREDENTIAL_FILE: 'invalid',
+  UNAUTHENTICATED: 'invalid',
+  FORBIDDEN: 'invalid',
+  UNTRUSTED_CERTIFICATE: 'invalid',
 
   UNREACHABLE: 'retryable',
   NOT_SERVING: 'retryable',

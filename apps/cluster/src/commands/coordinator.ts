@@ -1,9 +1,10 @@
-import { resolve } from 'node:path';
 import { Coordinator } from '@walship/coord';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { checkListenHost } from '../config/read-settings.js';
 import { coordinatorDir } from '../data-dir.js';
+import { stderrLogger } from '../logger.js';
 import { exitWith, runService } from '../process/service.js';
+import { checkListenHost } from '../security/exposure.js';
+import { openGate } from '../security/folder-gate.js';
 
 interface CoordinatorCommandOptions extends ConfigOptions {
   readonly data: string;
@@ -13,12 +14,15 @@ interface CoordinatorCommandOptions extends ConfigOptions {
 
 export function coordinator({ data, host, port, set }: CoordinatorCommandOptions): Promise<void> {
   return runService(async () => {
-    checkListenHost(host, (await loadConfiguration({ set })).settings);
+    const configuration = await loadConfiguration({ data, set });
+    const gate = await openGate(configuration, stderrLogger('coordinator', configuration.settings));
+    checkListenHost(host, gate);
+    gate?.followUntil();
     const running = await Coordinator.start({
-      dataDir: coordinatorDir(resolve(data)),
+      dataDir: coordinatorDir(configuration.dataDir),
       host,
       port,
-      allowUnauthenticatedRemote: true,
+      gate: gate?.forCoordinator,
       onFatal: exitWith,
     });
     return { details: ['coordinator', `${host}:${running.port}`], stop: () => running.close() };

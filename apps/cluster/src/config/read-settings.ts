@@ -1,4 +1,3 @@
-import { isLoopback } from '@walship/coord';
 import { closest, distance } from 'fastest-levenshtein';
 import { SetupError } from '../errors.js';
 import { type Definition, Definitions } from './definitions.js';
@@ -32,11 +31,4 @@ export function checkSettings(settings: Settings, origin: string): SettingValues
   const definitions = new Definitions();
   for (const [key, value] of Object.entries(settings)) definitions.add(knownDefinition(key, value, origin));
   return readSettings(definitions);
-}
-
-/** There is no TLS and no authentication, so only loopback is safe unless the operator vouches for the network. */
-export function checkListenHost(host: string, settings: SettingValues): void {
-  if (isLoopback(host) || settings['walship.network.trusted']) return;
-  const cause = `Will not listen on ${host}: anyone who can connect could read and change everything`;
-  throw new SetupError('BAD_SETTING', `${cause}. Use a loopback address, or set walship.network.trusted=true.`);
 }

@@ -8,10 +8,12 @@ import {
   folder,
   host,
   hostList,
+  integer,
   milliseconds,
   oneOf,
   port,
   share,
+  subnetList,
   type ValueType,
   znode,
 } from './value-types.js';
@@ -73,10 +75,33 @@ export const SETTINGS = {
     default: 0,
     about: "A server's HTTP port; 0 takes a free one, -1 turns HTTP off. The servers of one `start` count up from it.",
   },
-  'walship.network.trusted': {
-    type: boolean,
-    default: false,
-    about: 'Allows listening beyond loopback. Anyone who can connect can then read and change everything.',
+  'hbase.rest.port': {
+    type: port(0),
+    about: "The REST gateway's port; 0 takes a free one. Unset, `rest` uses 8080 and `start` runs no gateway.",
+  },
+  'hbase.rest.host': {
+    type: host,
+    default: '127.0.0.1',
+    about: 'The address that the REST gateway listens on.',
+  },
+  'walship.rest.scans.max': {
+    type: count(1),
+    default: 500,
+    about: 'Scanners and streamed replies that a REST gateway keeps open at once.',
+  },
+  'hbase.client.scanner.timeout.period': {
+    type: integer(1, 2 ** 31 - 1, 'milliseconds'),
+    default: 60_000,
+    about: 'How long a REST scanner or streamed reply waits for its caller.',
+  },
+  'walship.security.dir': {
+    type: folder,
+    about:
+      "The certificates and credentials, which turn on TLS. Unset, it is the data folder's security/, if it has one.",
+  },
+  'walship.security.hbase.sources': {
+    type: subnetList,
+    about: 'With TLS on, the only addresses from which HBase may replicate here. They show no credential.',
   },
   'walship.log.level': {
     type: oneOf('info', 'warn', 'error', 'silent'),
@@ -146,7 +171,8 @@ export const SETTINGS = {
   'replication.source.maxthreads': {
     type: count(1),
     source: 'batchesInFlightMax',
-    about: 'How many batches a server has in flight to one peer.',
+    about:
+      'The most batches that a server has in flight to one peer. Past four, only while they are answered promptly.',
   },
   'replication.total.buffer.quota': {
     type: bytes(1),

@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { isIP, isIPv6 } from 'node:net';
 import { fileURLToPath } from 'node:url';
 
 /** How a setting's text is read. */
@@ -60,6 +60,18 @@ export const hostList: ValueType<string> = {
 export const host: ValueType<string> = {
   expected: 'a name or address that others can connect to',
   parse: (text) => ((/^[\w.-]+$/.test(text) || isIPv6(text)) && !/^[0.:]+$/.test(text) ? text : undefined),
+};
+
+export const subnetList: ValueType<string> = {
+  expected: 'IP addresses or subnets such as 10.0.1.0/24, separated by commas',
+  parse(text) {
+    const entries = text.split(',').map((entry) => entry.trim());
+    const isSubnet = (entry: string): boolean => {
+      const [, address = '', bits = 1] = /^([^/%]+)(?:\/([1-9]\d*))?$/.exec(entry) ?? [];
+      return isIP(address) > 0 && Number(bits) <= (isIPv6(address) ? 128 : 32);
+    };
+    return entries.every(isSubnet) ? entries.join() : undefined;
+  },
 };
 
 export const znode: ValueType<string> = {

@@ -14,6 +14,8 @@ export class ScratchClusters {
   /** `set` holds `key=value` settings for the servers. */
   constructor(set: readonly string[] = []) {
     this.#set = ['walship.log.level=error', ...set];
+    // It is meant for some other cluster.
+    delete process.env.WALSHIP_CREDENTIAL;
     process.on('exit', () => {
       void this.close();
       rmSync(this.#folder, { recursive: true, force: true, maxRetries: 5 });

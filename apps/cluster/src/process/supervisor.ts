@@ -1,6 +1,14 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { type Address, type ClusterKey, formatClusterKey, isCoordError, isLoopback, Session } from '@walship/coord';
+import {
+  type Address,
+  type ClusterKey,
+  formatClusterKey,
+  isCoordError,
+  isLoopback,
+  type Login,
+  Session,
+} from '@walship/coord';
 import { type Logger, retry } from '@walship/wire-protocol';
 import { mayHostCoordinator } from '../data-dir.js';
 import { codeOf, oneLine, SetupError } from '../errors.js';
@@ -16,6 +24,13 @@ export interface SupervisorOptions {
   readonly servers: number;
   /** Passed on to every `walship server`. */
   readonly serverArgs: readonly string[];
+  /** Adds a `walship rest`, with the servers' arguments. */
+  readonly hasGateway?: boolean;
+  readonly coordinatorArgs?: readonly string[];
+  /** The servers' address. A key that names it, or loopback, is this machine's to serve. */
+  readonly ownHost?: string;
+  /** For a coordinator that is running already. */
+  readonly login?: Login;
   readonly logger: Logger;
 }
 
@@ -24,6 +39,7 @@ export class Supervisor {
   readonly #options: SupervisorOptions;
   readonly #servers: Child[] = [];
   #coordinator: Child | undefined;
+  #gateway: Child | undefined;
   #key: ClusterKey;
 
   constructor(options: SupervisorOptions) {
@@ -35,7 +51,7 @@ export class Supervisor {
     return formatClusterKey(this.#key);
   }
 
-  /** Resolves to each server's HTTP URL once all serve. If it rejects, nothing is left running. */
+  /** Resolves to each server's HTTP URL, and then the gateway's, once all serve. If it rejects, nothing is left running. */
   async start(): Promise<string[]> {
     const { dataDir, servers, serverArgs, logger } = this.#options;
     for (let index = 0; index < servers; index++) {
@@ -47,9 +63,14 @@ export class Supervisor {
       if (this.#key.hosts[0].port !== 0) for (const server of this.#servers) server.prepare();
       await this.#provideCoordinator();
       const details = await Promise.all(this.#servers.map((server) => server.start()));
+      if (this.#options.hasGateway) {
+        const args = ['rest', '--cluster', this.key, '--data', dataDir, ...serverArgs];
+        this.#gateway = new Child('REST gateway', () => args, logger);
+      }
+      const [, gatewayUrl = []] = (await this.#gateway?.start()) ?? [];
       // Only now, so that a start that fails prints its one line and nothing else.
-      for (const child of [this.#coordinator, ...this.#servers]) child?.announce();
-      return details.flatMap(([, , httpUrl]) => httpUrl ?? []);
+      for (const child of [this.#coordinator, ...this.#servers, this.#gateway]) child?.announce();
+      return details.flatMap(([, , httpUrl]) => httpUrl ?? []).concat(gatewayUrl);
     } catch (error) {
       await this.stop();
       throw error;
@@ -58,19 +79,20 @@ export class Supervisor {
 
   /** The coordinator goes last, since a server needs it to hand its work over. */
   async stop(): Promise<void> {
-    this.#coordinator?.retire();
+    for (const child of [this.#coordinator, ...this.#servers]) child?.retire();
+    await this.#gateway?.stop();
     await Promise.all(this.#servers.map((server) => server.stop()));
     await this.#coordinator?.stop();
   }
 
   async kill(): Promise<void> {
-    await Promise.all([...this.#servers, this.#coordinator].map((child) => child?.kill()));
+    await Promise.all([this.#gateway, ...this.#servers, this.#coordinator].map((child) => child?.kill()));
   }
 
   async #provideCoordinator(): Promise<void> {
-    const { dataDir } = this.#options;
+    const { dataDir, ownHost } = this.#options;
     const [address, ...others] = this.#key.hosts;
-    if (others.length > 0 || !isLoopback(address.host)) return;
+    if (others.length > 0 || !(isLoopback(address.host) || address.host === ownHost)) return;
     if (!(await isListening(address))) {
       if (!(await mayHostCoordinator(dataDir))) {
         return this.#awaitCoordinator(`The data folder ${dataDir} uses a coordinator that it does not host`);
@@ -88,7 +110,7 @@ export class Supervisor {
 
   /** False if another process took the port first. */
   async #startCoordinator(host: string): Promise<boolean> {
-    const { dataDir, logger } = this.#options;
+    const { dataDir, coordinatorArgs = [], logger } = this.#options;
     const args = (): string[] => [
       'coordinator',
       '--data',
@@ -97,6 +119,7 @@ export class Supervisor {
       host,
       '--port',
       `${this.#key.hosts[0].port}`,
+      ...coordinatorArgs,
     ];
     this.#coordinator = new Child('coordinator', args, logger);
     try {
@@ -113,10 +136,12 @@ export class Supervisor {
   async #awaitCoordinator(context: string): Promise<void> {
     const deadlineMs = performance.now() + NEIGHBOUR_WAIT_MS;
     const when = (error: unknown): boolean => isCoordError(error, 'UNREACHABLE') && performance.now() < deadlineMs;
+    const options = { connectTimeoutMs: NEIGHBOUR_WAIT_MS, login: () => this.#options.login };
     try {
-      const session = await retry(() => Session.open(this.#key, { connectTimeoutMs: NEIGHBOUR_WAIT_MS }), { when });
+      const session = await retry(() => Session.open(this.#key, options), { when });
       await session.close();
     } catch (error) {
+      if (isCoordError(error, 'UNAUTHENTICATED', 'UNTRUSTED_CERTIFICATE')) throw error;
       throw new SetupError('NO_COORDINATOR', `${context}. ${oneLine(error)}`);
     }
   }

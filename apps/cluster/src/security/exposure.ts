@@ -1,9 +1,22 @@
+import { X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
 import { isLoopback } from '@walship/coord';
 import type { Gate } from '@walship/wire-protocol';
 import { SetupError } from '../errors.js';
 
+/** Refuses an address where a listener would be open to anyone, or trusted by nobody. */
 export function checkListenHost(host: string, gate: Gate | undefined): void {
-  if (gate || isLoopback(host)) return;
-  const next = `Use a loopback address, or run 'walship security init --host ${host}' on this data folder first.`;
-  throw new SetupError('BAD_SETTING', `Will not listen on ${host} without TLS and credentials. ${next}`);
+  if (!gate) {
+    if (isLoopback(host)) return;
+    const next = `Use a loopback address, or first run 'walship security init' with the same --data and --host ${host}.`;
+    throw new SetupError('BAD_SETTING', `Will not listen on ${host} without TLS and credentials. ${next}`);
+  }
+  const certificate = new X509Certificate(gate.tls.cert as string);
+  if (Date.parse(certificate.validTo) < Date.now()) {
+    throw new SetupError('BAD_SECURITY_DIR', "The servers' certificate has expired. Run 'walship security renew'.");
+  }
+  const isEveryAddress = /^[0.:]+$/.test(host);
+  if (isEveryAddress || (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host))) return;
+  const next = `Run 'walship security renew --host ${host}'.`;
+  throw new SetupError('BAD_SECURITY_DIR', `The servers' certificate does not name ${host}. ${next}`);
 }

@@ -2,6 +2,7 @@ import {
   type Body,
   type Channel,
   Connection,
+  type CredentialSource,
   type MethodName,
   type Reply,
   type RequestOf,
@@ -17,6 +18,7 @@ const PATIENCE_FACTOR_MAX = 16;
 export class Link implements Channel {
   readonly #server: string;
   readonly #silenceMs: number;
+  readonly #credential: CredentialSource;
   #connection: Connection | undefined;
   #timer: NodeJS.Timeout | undefined;
   #bytesRead = 0;
@@ -24,14 +26,15 @@ export class Link implements Channel {
   /** Doubles with each hang-up in a row, so that a large request on a slow link gets through in the end. */
   #patienceFactor = 1;
 
-  constructor(server: string, silenceMs: number) {
+  constructor(server: string, silenceMs: number, credential: CredentialSource) {
+    this.#credential = credential;
     this.#server = server;
     this.#silenceMs = silenceMs;
   }
 
   call<M extends MethodName>(method: M, request: RequestOf<M>, body?: Body): Promise<Reply<M>> {
     if (!this.#connection || this.#connection.isClosed) {
-      this.#connection = new Connection(this.#server);
+      this.#connection = new Connection(this.#server, this.#credential());
       this.#bytesRead = 0;
       this.#silentChecks = 0;
     }

@@ -9,7 +9,7 @@ import {
   Session,
   type Watcher,
 } from '@walship/coord';
-import { type ErrorCode, retry, WalshipError } from '@walship/wire-protocol';
+import { type CredentialSource, type ErrorCode, retry, WalshipError } from '@walship/wire-protocol';
 import { shown } from '../options.js';
 import { toWalshipError } from './errand.js';
 
@@ -20,6 +20,8 @@ const errorCodes: Partial<Record<CoordErrorCode, ErrorCode>> = {
   BAD_CLUSTER_KEY: 'BAD_CLUSTER_KEY',
   FOREIGN_DATA: 'BAD_CLUSTER_KEY',
   NO_AUTH: 'BAD_CLUSTER_KEY',
+  UNAUTHENTICATED: 'UNAUTHENTICATED',
+  UNTRUSTED_CERTIFICATE: 'UNTRUSTED_CERTIFICATE',
   NEWER_FORMAT: 'FORMAT_TOO_NEW',
 };
 
@@ -31,6 +33,9 @@ export class Membership {
   master: string | undefined;
   /** Set for good once the key leads to another cluster. */
   fault: WalshipError | undefined;
+  /** Set while the coordinator turns the credential away. */
+  refusal: WalshipError | undefined;
+  readonly #credential: CredentialSource;
   readonly #address: ClusterKey;
   readonly #borrowed: Session | undefined;
   readonly #onChange: () => void;
@@ -40,7 +45,7 @@ export class Membership {
   #isRegistered = false;
   #giveUp: NodeJS.Timeout | undefined;
 
-  constructor(key: string, borrowed: Session | undefined, onChange: () => void) {
+  constructor(key: string, borrowed: Session | undefined, credential: CredentialSource, onChange: () => void) {
     if (typeof key !== 'string') {
       throw new WalshipError('BAD_CLUSTER_KEY', `A cluster key is text like 127.0.0.1:2181:/hbase, not ${shown(key)}.`);
     }
@@ -50,6 +55,7 @@ export class Membership {
       throw translated(error);
     }
     this.key = key;
+    this.#credential = credential;
     this.#borrowed = borrowed;
     this.#onChange = onChange;
   }
@@ -95,7 +101,8 @@ export class Membership {
 
   async #openSession(): Promise<Session> {
     const { signal } = this.#closing;
-    const session = await Session.open(this.#address, { signal });
+    const session = await Session.open(this.#address, { signal, login: this.#credential });
+    this.refusal = undefined;
     if (signal.aborted) await session.close();
     signal.throwIfAborted();
     // A coordinator that has lost its data may turn a session away for ever without calling it expired.
@@ -109,7 +116,11 @@ export class Membership {
 
   async #replaceSession(): Promise<void> {
     clearTimeout(this.#giveUp);
-    const options = { signal: this.#closing.signal, when: () => true, maxMs: REOPEN_PAUSE_MS_MAX };
+    const when = (error: unknown): boolean => {
+      this.refusal = isCoordError(error, 'UNAUTHENTICATED', 'UNTRUSTED_CERTIFICATE') ? translated(error) : undefined;
+      return true;
+    };
+    const options = { signal: this.#closing.signal, when, maxMs: REOPEN_PAUSE_MS_MAX };
     // Only closing ends the retries.
     await retry(async () => this.#follow(await this.#openSession()), options).catch(() => {});
   }

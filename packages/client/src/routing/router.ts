@@ -3,6 +3,7 @@ import {
   Backoff,
   type Body,
   type Channel,
+  type CredentialSource,
   isTransient,
   isWalshipError,
   type MethodName,
@@ -13,6 +14,7 @@ import {
 } from '@walship/wire-protocol';
 import { type RequestEvent, requestChannel, retryChannel, serversChannel } from '../diagnostics.js';
 import { type CallOptions, checkDuration } from '../options.js';
+import { credentialSource } from './credential-source.js';
 import { Errand, toWalshipError } from './errand.js';
 import type { Layout } from './layout.js';
 import { Link } from './link.js';
@@ -50,6 +52,8 @@ const reads = new Set<MethodName>([
 ]);
 
 export interface ConnectOptions {
+  /** The path of a credential file, which also turns on TLS. `connect` takes `WALSHIP_CREDENTIAL` by default. */
+  readonly credential?: string | CredentialSource;
   /** Abandons the connecting. It has no effect afterwards. */
   readonly signal?: AbortSignal;
   /** For each call that sets none of its own. Default 60 s. */
@@ -72,6 +76,7 @@ export class Router {
   readonly locator = new Locator((table) => this.sendToMaster(new Errand(), 'locate', { table }));
   readonly serverListeners = new Set<(servers: readonly string[]) => void>();
   readonly #local: ClusterOptions['local'];
+  readonly #credential: CredentialSource;
   readonly #timeoutMs: number;
   readonly #silenceMs: number;
   readonly #links = new Map<string, Link>();
@@ -95,8 +100,10 @@ export class Router {
     return router;
   }
 
-  private constructor(key: string, timeoutMs: number, { local, session, silenceMs = SILENCE_MS }: ClusterOptions) {
-    this.membership = new Membership(key, session, () => this.#onServersChange());
+  private constructor(key: string, timeoutMs: number, options: ClusterOptions) {
+    const { local, session, silenceMs = SILENCE_MS } = options;
+    this.#credential = credentialSource(options.credential);
+    this.membership = new Membership(key, session, this.#credential, () => this.#onServersChange());
     this.calls = new OpenCalls(timeoutMs);
     this.#local = local;
     this.#timeoutMs = timeoutMs;
@@ -181,6 +188,8 @@ export class Router {
         // Skew needs a person to set a clock, and a write whose receipt is gone will never learn its outcome.
         if (isWalshipError(error, 'CLOCK_SKEW', 'RETRY_TOO_LATE')) throw error;
         if (!isTransient(error) || !errand.isWanted) throw error;
+        // The lists of servers are going stale, so waiting would not help.
+        if (this.membership.refusal) throw this.membership.refusal;
         errand.lastError = error as WalshipError;
       }
       if (retryChannel.hasSubscribers) retryChannel.publish({ waitingFor: errand.waitingFor, error: errand.lastError });
@@ -254,7 +263,7 @@ export class Router {
     if (server === this.#local?.name) return this.#local;
     let link = this.#links.get(server);
     if (!link && (!this.membership.isLive || this.membership.servers.includes(server))) {
-      link = new Link(server, this.#silenceMs);
+      link = new Link(server, this.#silenceMs, this.#credential);
       this.#links.set(server, link);
     }
     return link;

@@ -6,6 +6,7 @@ import { type Instant, now } from '../instant.js';
 import { type Reader, Writer } from '../protocol/jute.js';
 import { Opcode, PASSWORD_BYTES, REQUEST_BYTES_MAX, Status, Xid } from '../protocol/messages.js';
 import { type Credentials, type Handshake, Link } from './link.js';
+import { authFrame, type Login } from './login.js';
 import { Watches } from './watches.js';
 
 const RECONNECT_BACKOFF_MS_MAX = 250;
@@ -20,6 +21,10 @@ export interface SessionOptions {
   readonly requestTimeoutMs?: number;
   /** Abandons the opening. It has no effect on an open session. */
   readonly signal?: AbortSignal;
+  /** Asked for each connection, so that a login can be replaced. */
+  readonly login?: () => Login | undefined;
+  /** The znodes that anyone may read, of those that a session with a login creates. */
+  readonly publicPaths?: readonly string[];
 }
 
 export interface Request<T> {
@@ -55,7 +60,9 @@ export class Channel {
   readonly #inFlight = new Map<number, Call>();
   #waiting = new Set<Call>();
   /** Why each host last failed, since the last connection. */
-  readonly #failures = new Map<Address, { cause: string; wasRefused: boolean }>();
+  readonly #failures = new Map<Address, { cause: Error; wasRefused: boolean }>();
+  readonly #getLogin: SessionOptions['login'];
+  #login: Login | undefined;
   #handshake: Handshake;
   #link: Link | undefined;
   #linkedAt: Instant | undefined;
@@ -75,6 +82,7 @@ export class Channel {
     }
     if (hosts.length === 0) throw new CoordError('BAD_CLUSTER_KEY', 'The cluster key names no host.');
     this.#hosts = hosts;
+    this.#getLogin = options.login;
     this.#hostIndex = Math.floor(Math.random() * hosts.length);
     this.#connectTimeoutMs = connectTimeoutMs;
     this.#requestTimeoutMs = requestTimeoutMs;
@@ -83,6 +91,16 @@ export class Channel {
 
   get handshake(): Handshake {
     return this.#handshake;
+  }
+
+  get tokens(): readonly string[] {
+    return this.#login?.tokens ?? [];
+  }
+
+  /** Adds the present login's tokens to those that the link has shown. */
+  renewLogin(): void {
+    this.#login = this.#getLogin?.();
+    if (this.#linkedAt) for (const token of this.tokens) this.#link?.send(authFrame(token));
   }
 
   get ended(): AbortSignal {
@@ -136,19 +154,26 @@ export class Channel {
   }
 
   #dial(): void {
+    try {
+      this.renewLogin();
+    } catch (error) {
+      this.#lose(error);
+      return;
+    }
     this.#hostIndex = (this.#hostIndex + 1) % this.#hosts.length;
     const address = this.#hosts[this.#hostIndex];
     const dialledAt = now();
     // One silent host must leave time to try the others.
     const budgetMs = Math.min(this.#connectTimeoutMs, this.#opening ? Infinity : this.#handshake.timeoutMs);
-    this.#link = new Link(address, this.#handshake, this.#lastZxid, budgetMs / this.#hosts.length, {
-      onHandshake: (answer) => this.#resume(answer, dialledAt),
+    const offer = { ...this.#handshake, lastZxid: this.#lastZxid, login: this.#login };
+    this.#link = new Link(address, offer, budgetMs / this.#hosts.length, {
+      onHandshake: (answer) => this.#resume(answer, dialledAt, offer.login),
       onFrame: (frame) => this.#receive(frame),
       onDrop: (cause, wasRefused) => this.#recover(address, cause, wasRefused),
     });
   }
 
-  #resume(answer: Handshake, dialledAt: Instant): void {
+  #resume(answer: Handshake, dialledAt: Instant, shown: Login | undefined): void {
     if (answer.timeoutMs <= 0) {
       this.#expire();
       return;
@@ -156,6 +181,7 @@ export class Channel {
     this.#handshake = answer;
     this.#linkedAt = dialledAt;
     this.#failures.clear();
+    if (shown !== this.#login) for (const token of this.tokens) this.#link?.send(authFrame(token));
     for (const frame of this.watches.restoreFrames(this.#lastZxid)) this.#link?.send(frame);
     for (const call of this.#takeWaiting()) this.#send(call);
     if (this.#opening) this.#opening.resolve();
@@ -197,7 +223,7 @@ export class Channel {
     } else if (xid === Xid.event) {
       const [type, _state, path] = [frame.int(), frame.int(), frame.string()];
       if (!this.ended.aborted) this.watches.fire(type, path);
-    } else if (xid !== Xid.ping && xid !== Xid.setWatches) {
+    } else if (xid !== Xid.ping && xid !== Xid.auth && xid !== Xid.setWatches) {
       const call = this.#inFlight.get(xid);
       if (!call) throw new CoordError('MALFORMED', `The coordinator answered request ${xid}, which was not made.`);
       // Only these replies move the zxid: they follow every setWatches, and so every event that it stands for.
@@ -213,13 +239,17 @@ export class Channel {
   }
 
   #recover(address: Address, cause: Error, wasRefused: boolean): void {
-    this.#failures.set(address, { cause: cause.message, wasRefused });
+    this.#failures.set(address, { cause, wasRefused });
     if (this.ended.aborted) {
       this.#finish(this.ended.reason);
       return;
     }
+    if (isCoordError(cause, 'UNAUTHENTICATED')) {
+      this.#lose(cause);
+      return;
+    }
     if (this.#opening && this.#hosts.every((host) => this.#failures.get(host)?.wasRefused)) {
-      this.#finish(this.#unreachable());
+      this.#finish(isCoordError(cause, 'UNTRUSTED_CERTIFICATE') ? cause : this.#unreachable());
       return;
     }
     const wasConnected = this.#linkedAt !== undefined;
@@ -242,9 +272,13 @@ export class Channel {
   }
 
   #expire(): void {
-    const wasLive = !this.ended.aborted;
     const message = `The coordinator session ${this.#handshake.id} has expired, and its ephemeral znodes are gone.`;
-    this.#finish(new CoordError('SESSION_EXPIRED', message));
+    this.#lose(new CoordError('SESSION_EXPIRED', message));
+  }
+
+  #lose(reason: unknown): void {
+    const wasLive = !this.ended.aborted;
+    this.#finish(reason);
     if (wasLive) this.onEvent('expired');
   }
 
@@ -260,7 +294,7 @@ export class Channel {
 
   #unreachable(): CoordError {
     const hosts = this.#hosts.map(
-      (host) => `${formatAddress(host)} (${this.#failures.get(host)?.cause ?? 'no answer'})`,
+      (host) => `${formatAddress(host)} (${this.#failures.get(host)?.cause.message ?? 'no answer'})`,
     );
     const message = `Cannot reach the coordinator at ${hosts.join(', ')}. Check that it is running and that the cluster key is right.`;
     return new CoordError('UNREACHABLE', message);

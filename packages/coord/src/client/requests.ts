@@ -1,4 +1,5 @@
 import { CoordError, type CoordErrorCode } from '../errors.js';
+import { type Acl, readAcl, writeAcl } from '../protocol/acl.js';
 import type { Reader, Writer } from '../protocol/jute.js';
 import {
   ANY_VERSION,
@@ -10,7 +11,6 @@ import {
   Status,
   writeMultiEnd,
   writeMultiItem,
-  writeOpenAcl,
 } from '../protocol/messages.js';
 import { pathFault } from '../protocol/paths.js';
 import type { Request } from './channel.js';
@@ -31,6 +31,9 @@ export type Operation =
   | { type: 'set'; path: string; data: NodeData; version?: number }
   | { type: 'delete'; path: string; version?: number }
   | { type: 'check'; path: string; version: number };
+
+/** The access list for a new znode, by the path that the server knows. */
+export type AclFor = (fullPath: string) => Acl;
 
 const REFUSALS: Record<number, [CoordErrorCode, string]> = {
   [Status.noNode]: ['NO_NODE', 'it does not exist'],
@@ -54,8 +57,9 @@ export function serverPath(root: string, path: string, isSequential = false): st
   return path === '/' && root && !isSequential ? root : root + path;
 }
 
-function writeOperation(writer: Writer, root: string, operation: Operation & CreateOptions): void {
-  writer.string(serverPath(root, operation.path, operation.sequential));
+function writeOperation(writer: Writer, root: string, aclFor: AclFor, operation: Operation & CreateOptions): void {
+  const fullPath = serverPath(root, operation.path, operation.sequential);
+  writer.string(fullPath);
   if (operation.type === 'create' || operation.type === 'set') {
     const data = operation.data ?? '';
     if (typeof data === 'string') writer.string(data);
@@ -63,7 +67,7 @@ function writeOperation(writer: Writer, root: string, operation: Operation & Cre
   }
   if (operation.type === 'create') {
     const flags = (operation.ephemeral ? CreateFlag.ephemeral : 0) | (operation.sequential ? CreateFlag.sequential : 0);
-    writeOpenAcl(writer).int(flags);
+    writeAcl(writer, aclFor(fullPath)).int(flags);
     return;
   }
   const { version = ANY_VERSION, path } = operation;
@@ -75,6 +79,7 @@ function writeOperation(writer: Writer, root: string, operation: Operation & Cre
 
 export function writeRequest<T>(
   root: string,
+  aclFor: AclFor,
   operation: Operation & CreateOptions,
   readResult: (reader: Reader) => T,
 ): Request<T> {
@@ -82,7 +87,7 @@ export function writeRequest<T>(
     opcode: Opcode[operation.type],
     path: operation.path,
     isRepeatable: false,
-    write: (writer) => writeOperation(writer, root, operation),
+    write: (writer) => writeOperation(writer, root, aclFor, operation),
     read(status, reader) {
       if (status !== Status.ok) throw refusal(status, operation.type, operation.path);
       return readResult(reader);
@@ -90,7 +95,11 @@ export function writeRequest<T>(
   };
 }
 
-export function multiRequest(root: string, operations: readonly Operation[]): Request<(Stat | undefined)[]> {
+export function multiRequest(
+  root: string,
+  aclFor: AclFor,
+  operations: readonly Operation[],
+): Request<(Stat | undefined)[]> {
   const { path } = operations[0];
   return {
     opcode: Opcode.multi,
@@ -98,7 +107,7 @@ export function multiRequest(root: string, operations: readonly Operation[]): Re
     isRepeatable: false,
     write(writer) {
       for (const operation of operations) {
-        writeOperation(writeMultiItem(writer, Opcode[operation.type], -1), root, operation);
+        writeOperation(writeMultiItem(writer, Opcode[operation.type], -1), root, aclFor, operation);
       }
       writeMultiEnd(writer);
     },
@@ -112,6 +121,33 @@ export function multiRequest(root: string, operations: readonly Operation[]): Re
         if (itemStatus === Status.ok) return undefined;
         throw refusal(itemStatus, operations[index].type, operations[index].path, index);
       });
+    },
+  };
+}
+
+/** Resolves to undefined for a znode that is gone. */
+export function getAclRequest(fullPath: string): Request<Acl | undefined> {
+  return aclRequest(Opcode.getAcl, fullPath, () => {}, readAcl);
+}
+
+export function setAclRequest(fullPath: string, acl: Acl): Request<unknown> {
+  return aclRequest(Opcode.setAcl, fullPath, (writer) => writeAcl(writer, acl).int(ANY_VERSION), readStat);
+}
+
+function aclRequest<T>(
+  opcode: number,
+  path: string,
+  writeRest: (writer: Writer) => void,
+  readResult: (reader: Reader) => T,
+): Request<T | undefined> {
+  return {
+    opcode,
+    path,
+    isRepeatable: true,
+    write: (writer) => writeRest(writer.string(path)),
+    read(status, reader) {
+      if (status !== Status.ok && status !== Status.noNode) throw refusal(status, 'protect', path);
+      return status === Status.ok ? readResult(reader) : undefined;
     },
   };
 }

@@ -2,18 +2,22 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import type { ClusterKey } from '../cluster-key.js';
 import { CoordError, isCoordError } from '../errors.js';
 import type { Instant } from '../instant.js';
+import { isSameAcl, OPEN_ACL, privateAcl } from '../protocol/acl.js';
 import type { Reader } from '../protocol/jute.js';
 import { ANY_VERSION, Opcode, readStat, type Stat, Status } from '../protocol/messages.js';
 import { batchesOf, childOf, parentOf } from '../protocol/paths.js';
 import { Channel, type ChannelEvent, CLOSE_SESSION, type SessionOptions } from './channel.js';
 import type { Credentials } from './link.js';
 import {
+  type AclFor,
   type CreateOptions,
+  getAclRequest,
   multiRequest,
   type NodeData,
   type Operation,
   refusal,
   serverPath,
+  setAclRequest,
   writeRequest,
 } from './requests.js';
 import type { Watcher, WatchKind } from './watches.js';
@@ -32,11 +36,16 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
   readonly ended: AbortSignal;
   readonly #channel: Channel;
   readonly #root: string;
+  readonly #aclFor: AclFor;
 
-  private constructor(channel: Channel, root: string) {
+  private constructor(channel: Channel, root: string, publicPaths: readonly string[]) {
     super();
     this.#channel = channel;
     this.#root = root;
+    this.#aclFor = (fullPath) => {
+      const isPublic = publicPaths.some((path) => serverPath(root, path) === fullPath);
+      return channel.tokens.length > 0 ? privateAcl(channel.tokens, isPublic) : OPEN_ACL;
+    };
     this.credentials = { id: channel.handshake.id, password: channel.handshake.password };
     this.ended = channel.ended;
     channel.onEvent = (event) => this.emit(event);
@@ -48,15 +57,15 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
   static async open(key: ClusterKey, options: SessionOptions = {}): Promise<Session> {
     const channel = new Channel(key.hosts, options);
     await channel.open(options.signal);
-    return new Session(channel, key.parent);
+    return new Session(channel, key.parent, options.publicPaths ?? []);
   }
 
   /** Ends the session of a process known to be dead, so that its ephemeral znodes go now. It may be gone already. */
-  static async end(key: ClusterKey, credentials: Credentials): Promise<void> {
+  static async end(key: ClusterKey, credentials: Credentials, login?: SessionOptions['login']): Promise<void> {
     if (!/^[0-9a-f]{16}$/.test(credentials.id)) {
       throw new CoordError('BAD_ARGUMENT', `${JSON.stringify(credentials.id)} is not a session id.`);
     }
-    const channel = new Channel(key.hosts, { requestTimeoutMs: 5000 }, credentials);
+    const channel = new Channel(key.hosts, { requestTimeoutMs: 5000, login }, credentials);
     try {
       await channel.open();
       await channel.call(CLOSE_SESSION);
@@ -105,20 +114,22 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
   /** Resolves to the path created, which differs from `path` only if sequential. */
   create(path: string, data?: NodeData, options: CreateOptions = {}): Promise<string> {
     const readPath = (reader: Reader): string => reader.string().slice(this.#root.length) || '/';
-    return this.#channel.call(writeRequest(this.#root, { ...options, type: 'create', path, data }, readPath));
+    return this.#channel.call(
+      writeRequest(this.#root, this.#aclFor, { ...options, type: 'create', path, data }, readPath),
+    );
   }
 
   set(path: string, data: NodeData, version: number = ANY_VERSION): Promise<Stat> {
-    return this.#channel.call(writeRequest(this.#root, { type: 'set', path, data, version }, readStat));
+    return this.#channel.call(writeRequest(this.#root, this.#aclFor, { type: 'set', path, data, version }, readStat));
   }
 
   delete(path: string, version: number = ANY_VERSION): Promise<void> {
-    return this.#channel.call(writeRequest(this.#root, { type: 'delete', path, version }, () => {}));
+    return this.#channel.call(writeRequest(this.#root, this.#aclFor, { type: 'delete', path, version }, () => {}));
   }
 
   /** Applies all the operations or none. Each `set` yields its new stat; a refusal carries `operationIndex`. */
   async multi(operations: readonly Operation[]): Promise<(Stat | undefined)[]> {
-    return operations.length === 0 ? [] : this.#channel.call(multiRequest(this.#root, operations));
+    return operations.length === 0 ? [] : this.#channel.call(multiRequest(this.#root, this.#aclFor, operations));
   }
 
   /** Lets this session's server catch up with the leader, so that later reads see what others had written by now. */
@@ -153,6 +164,22 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
     }
   }
 
+  /**
+   * Takes up the login as it is now, and gives every znode below the key's parent the access list that a new one would
+   * get. A login that replaces another must hold both tokens for one such pass.
+   */
+  async protect(): Promise<void> {
+    this.#channel.renewLogin();
+    const protectOne = async (path: string): Promise<void> => {
+      const fullPath = serverPath(this.#root, path);
+      const found = await this.#channel.call(getAclRequest(fullPath));
+      const wanted = this.#aclFor(fullPath);
+      if (found && !isSameAcl(found, wanted)) await this.#channel.call(setAclRequest(fullPath, wanted));
+    };
+    for (const batch of batchesOf(await this.#listTree('/'), TREE_BATCH_BYTES))
+      await Promise.all(batch.map(protectOne));
+  }
+
   /** Ends the session. If no server can be told, its ephemeral znodes stay until it expires. Never rejects. */
   close(): Promise<void> {
     return this.#channel.close();
@@ -165,7 +192,7 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
   async #ensure(fullPath: string): Promise<void> {
     for (;;) {
       try {
-        return await this.#channel.call(writeRequest('', { type: 'create', path: fullPath }, () => {}));
+        return await this.#channel.call(writeRequest('', this.#aclFor, { type: 'create', path: fullPath }, () => {}));
       } catch (error) {
         if (isCoordError(error, 'NODE_EXISTS')) return;
         if (isCoordError(error, 'NO_NODE')) await this.#ensure(parentOf(fullPath));

@@ -13,6 +13,7 @@ export const Opcode = {
   getData: 4,
   set: 5,
   getAcl: 6,
+  setAcl: 7,
   getChildren: 8,
   sync: 9,
   ping: 11,
@@ -20,11 +21,12 @@ export const Opcode = {
   check: 13,
   multi: 14,
   create2: 15,
+  auth: 100,
   setWatches: 101,
   closeSession: -11,
 } as const;
 
-export const Xid = { event: -1, ping: -2, setWatches: -8 } as const;
+export const Xid = { event: -1, ping: -2, auth: -4, setWatches: -8 } as const;
 
 export const Status = {
   ok: 0,
@@ -40,6 +42,7 @@ export const Status = {
   notEmpty: -111,
   sessionExpired: -112,
   invalidAcl: -114,
+  authFailed: -115,
   sessionMoved: -118,
 } as const;
 
@@ -76,18 +79,6 @@ export function readStat(reader: Reader): Stat {
   const ephemeralOwner = reader.sessionId();
   const [dataLength, numChildren, pzxid] = [reader.int(), reader.int(), reader.long()];
   return { czxid, mzxid, pzxid, ctime, mtime, version, cversion, ephemeralOwner, dataLength, numChildren };
-}
-
-const ALL_PERMISSIONS = 31;
-
-export function writeOpenAcl(writer: Writer): Writer {
-  return writer.int(1).int(ALL_PERMISSIONS).string('world').string('anyone');
-}
-
-/** Reads an access list, and tells whether it lets anyone do anything. */
-export function readIsOpenAcl(reader: Reader): boolean {
-  const entries = reader.list(() => `${reader.int()} ${reader.string()}:${reader.string()}`);
-  return entries.includes(`${ALL_PERMISSIONS} world:anyone`);
 }
 
 /** Starts one item of a multi, in a request or a reply. */

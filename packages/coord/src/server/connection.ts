@@ -3,8 +3,11 @@ import { isCoordError } from '../errors.js';
 import { FrameSplitter, type Reader } from '../protocol/jute.js';
 import { REQUEST_BYTES_MAX } from '../protocol/messages.js';
 import type { Journal } from './journal.js';
+import type { Permit } from './permit.js';
 
 const HANDSHAKE_BYTES_MAX = 256;
+/** A stranger can make the server hold no more than this. */
+const UNADMITTED_BYTES_MAX = 1024;
 const HANDSHAKE_WAIT_MS = 10_000;
 /** A client is not read from while this much of its requests and replies is held in memory. */
 const BACKLOG_BYTES_MAX = 2 * 1024 * 1024;
@@ -20,6 +23,7 @@ export interface ConnectionListener {
 export class Connection {
   /** Set by the handshake. */
   sessionId = '';
+  readonly permit: Permit;
   readonly #socket: Socket;
   readonly #journal: Journal;
   readonly #listener: ConnectionListener;
@@ -28,12 +32,14 @@ export class Connection {
   #heldBytes = 0;
   #isReading = true;
 
-  constructor(socket: Socket, journal: Journal, listener: ConnectionListener) {
+  constructor(socket: Socket, permit: Permit, journal: Journal, listener: ConnectionListener) {
     this.#socket = socket;
+    this.permit = permit;
     this.#journal = journal;
     this.#listener = listener;
-    // With a session, expiry ends a silent connection. Before and after it, this does.
-    this.#deadline = setTimeout(() => (this.sessionId && this.#isReading) || this.destroy(), HANDSHAKE_WAIT_MS);
+    // While a session is served, expiry ends a silent connection. Before and after that, this does.
+    const isServed = (): boolean => this.sessionId !== '' && permit.isAdmitted && this.#isReading;
+    this.#deadline = setTimeout(() => isServed() || this.destroy(), HANDSHAKE_WAIT_MS);
     socket.on('data', (chunk: Buffer) => {
       if (!this.#isReading) return;
       this.#frames.push(chunk);
@@ -45,6 +51,7 @@ export class Connection {
       this.destroy();
       listener.onClose(this);
     });
+    socket.resume();
   }
 
   send(bytes: Buffer): void {
@@ -107,7 +114,8 @@ export class Connection {
       this.end();
       return false;
     }
-    const frame = this.#frames.next(this.sessionId ? REQUEST_BYTES_MAX : HANDSHAKE_BYTES_MAX);
+    const requestBytesMax = this.permit.isAdmitted ? REQUEST_BYTES_MAX : UNADMITTED_BYTES_MAX;
+    const frame = this.#frames.next(this.sessionId ? requestBytesMax : HANDSHAKE_BYTES_MAX);
     if (!frame) return false;
     const requestBytes = frame.remaining;
     this.#listener.onFrame(this, frame);

@@ -3,7 +3,9 @@ import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { formatAddress, isLoopback } from '../cluster-key.js';
 import { CoordError, isCoordError } from '../errors.js';
 import { Database } from './database.js';
+import { Doorway } from './doorway.js';
 import { lockFolder } from './folder-lock.js';
+import type { CoordinatorGate } from './gate.js';
 import { createFolder, diskFailed } from './journal.js';
 import { SESSION_TIMEOUT_MS_MAX, Service } from './service.js';
 
@@ -16,8 +18,8 @@ export interface CoordinatorOptions {
   readonly port: number;
   /** Default 127.0.0.1. */
   readonly host?: string;
-  /** Permits a `host` other than loopback, where anyone who can connect can read and change everything. */
-  readonly allowUnauthenticatedRemote?: boolean;
+  /** Turns on TLS and credentials. Without it, `host` must be a loopback address. */
+  readonly gate?: CoordinatorGate;
   /** The shortest session is two ticks. Default 100 ms. */
   readonly tickMs?: number;
   /** Called when a disk failure has stopped the server. By default the error is thrown, and ends the process. */
@@ -31,33 +33,39 @@ export class Coordinator {
   readonly #database: Database;
   /** Sockets accepted while the journal is being read. */
   readonly #early: Socket[] = [];
+  readonly #doorway: Doorway | undefined;
   #service: Service | undefined;
   #unlock: (() => Promise<void>) | undefined;
   #closing: Promise<void> | undefined;
   #port = 0;
 
-  private constructor({ dataDir, onFatal = rethrow }: CoordinatorOptions) {
+  private constructor({ dataDir, gate, onFatal = rethrow }: CoordinatorOptions) {
     this.#database = new Database(dataDir, (error) => {
       const report = (): void => queueMicrotask(() => onFatal(error));
       this.close().then(report, report);
     });
     this.#server.maxConnections = CONNECTIONS_MAX;
+    const serve = (socket: Socket): void => {
+      if (this.#service) this.#service.accept(socket);
+      else this.#early.push(socket);
+    };
+    this.#doorway = gate && new Doorway(gate, serve);
     this.#server.on('connection', (socket) => {
       // A socket's error is followed by its close, which is all that matters here.
       socket.on('error', () => {});
-      if (this.#service) this.#service.accept(socket);
-      else this.#early.push(socket);
+      if (this.#doorway) this.#doorway.accept(socket);
+      else serve(socket);
     });
   }
 
   static async start(options: CoordinatorOptions): Promise<Coordinator> {
-    const { dataDir, port, host = '127.0.0.1', tickMs = 100 } = options;
+    const { dataDir, port, gate, host = '127.0.0.1', tickMs = 100 } = options;
     if (!Number.isInteger(tickMs) || tickMs < 1 || 2 * tickMs > SESSION_TIMEOUT_MS_MAX) {
       const message = `tickMs must be a whole number from 1 to ${SESSION_TIMEOUT_MS_MAX / 2}, not ${tickMs}.`;
       throw new CoordError('BAD_ARGUMENT', message);
     }
-    if (!isLoopback(host) && !options.allowUnauthenticatedRemote) {
-      const message = `The embedded coordinator has no TLS or credentials, so it will not listen on ${host}. Use a loopback address, or Apache ZooKeeper.`;
+    if (!isLoopback(host) && !gate) {
+      const message = `The coordinator will not listen on ${host} without TLS and credentials. Use a loopback address, or give it a gate.`;
       throw new CoordError('BAD_ARGUMENT', message);
     }
     const coordinator = new Coordinator(options);
@@ -71,7 +79,7 @@ export class Coordinator {
       await coordinator.close();
       throw isCoordError(error) ? error : diskFailed(dataDir, error);
     }
-    coordinator.#service = new Service(coordinator.#database, tickMs);
+    coordinator.#service = new Service(coordinator.#database, tickMs, gate);
     for (const socket of coordinator.#early.splice(0)) coordinator.#service.accept(socket);
     return coordinator;
   }
@@ -109,6 +117,7 @@ export class Coordinator {
     this.#server.close();
     for (const socket of this.#early) socket.destroy();
     this.#service?.close();
+    this.#doorway?.close();
     await this.#database.journal.close().finally(this.#unlock);
   }
 }

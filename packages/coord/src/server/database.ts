@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { randomBytes } from 'node:crypto';
 import type { CoordError } from '../errors.js';
+import { readAcl, writeAcl } from '../protocol/acl.js';
 import type { Reader, Writer } from '../protocol/jute.js';
 import { ANY_VERSION, Opcode, PASSWORD_BYTES, Status } from '../protocol/messages.js';
 import { Journal, type Journaled } from './journal.js';
@@ -50,13 +51,15 @@ export class Database implements Journaled {
     return outcome;
   }
 
-  change(steps: readonly Step[], sessionId: string): Outcome {
+  change(steps: readonly Step[], sessionId: string, digests?: readonly string[]): Outcome {
     const timeMs = Date.now();
-    const outcome = this.tree.apply(steps, sessionId, this.#zxid + 1, timeMs);
+    const outcome = this.tree.apply(steps, sessionId, this.#zxid + 1, timeMs, digests);
     const writes = steps.filter(({ opcode }) => opcode !== Opcode.check);
     if (outcome.status === Status.ok && writes.length > 0) {
       const writer = this.#log(Kind.change).sessionId(sessionId).long(timeMs).int(writes.length);
-      for (const { opcode, path, data, argument } of writes) writer.int(opcode).string(path).bytes(data).int(argument);
+      for (const { opcode, path, data, argument, acl = [] } of writes) {
+        writeAcl(writer.int(opcode).string(path).bytes(data).int(argument), acl);
+      }
     }
     return outcome;
   }
@@ -88,6 +91,7 @@ export class Database implements Journaled {
         path: reader.string(),
         data: reader.bytes(),
         argument: reader.int(),
+        acl: readAcl(reader),
       }));
       assert.equal(this.tree.apply(steps, sessionId, zxid, timeMs).status, Status.ok);
     }

@@ -1,15 +1,15 @@
 import { CoordError } from '../errors.js';
+import { isEnforceable, Permission, readAcl, writeAcl } from '../protocol/acl.js';
 import { type Reader, Writer } from '../protocol/jute.js';
 import {
+  ANY_VERSION,
   CreateFlag,
   EventType,
   Opcode,
-  readIsOpenAcl,
   readMulti,
   Status,
   writeMultiEnd,
   writeMultiItem,
-  writeOpenAcl,
   writeStat,
   Xid,
 } from '../protocol/messages.js';
@@ -36,7 +36,7 @@ export class Requests {
   }
 
   answer(connection: Connection, xid: number, opcode: number, request: Reader): Writer {
-    if (STEP_OPCODES.includes(opcode)) return this.#write(connection, xid, opcode, request);
+    if (STEP_OPCODES.includes(opcode)) return this.#write(connection, xid, opcode, readStep(opcode, request));
     switch (opcode) {
       case Opcode.exists:
       case Opcode.getData:
@@ -44,6 +44,8 @@ export class Requests {
       case Opcode.getChildren2:
       case Opcode.getAcl:
         return this.#read(connection, xid, opcode, request);
+      case Opcode.setAcl:
+        return this.#write(connection, xid, opcode, readAclStep(request));
       case Opcode.multi:
         return this.#multi(connection, xid, request);
       case Opcode.setWatches:
@@ -80,6 +82,8 @@ export class Requests {
   #read(connection: Connection, xid: number, opcode: number, request: Reader): Writer {
     const path = request.string();
     const node = this.#database.tree.get(path);
+    const permission = opcode === Opcode.getAcl ? Permission.admin : Permission.read;
+    if (!connection.permit.mayRead(path, node, permission)) return this.reply(xid, Status.noAuth);
     const isListing = opcode === Opcode.getChildren || opcode === Opcode.getChildren2;
     if (opcode !== Opcode.getAcl && request.bool() && (node || opcode === Opcode.exists)) {
       (isListing ? this.#childWatches : this.#dataWatches).add(path, connection);
@@ -88,12 +92,12 @@ export class Requests {
     const reply = this.reply(xid);
     if (isListing) reply.strings([...(node.children ?? [])]);
     if (opcode === Opcode.getData) reply.bytes(node.data);
-    if (opcode === Opcode.getAcl) writeOpenAcl(reply);
+    if (opcode === Opcode.getAcl) writeAcl(reply, node.acl);
     return opcode === Opcode.getChildren ? reply : writeStat(reply, statOf(node));
   }
 
-  #write(connection: Connection, xid: number, opcode: number, request: Reader): Writer {
-    const { status, results } = this.#change(connection, [readStep(opcode, request)]);
+  #write(connection: Connection, xid: number, opcode: number, step: Step): Writer {
+    const { status, results } = this.#change(connection, [step]);
     const reply = this.reply(xid, status);
     return status === Status.ok ? writeResult(reply, opcode, results[0]) : reply;
   }
@@ -114,8 +118,9 @@ export class Requests {
     return writeMultiEnd(reply);
   }
 
-  #change(connection: Connection, steps: Step[]): Outcome {
-    const outcome = this.#database.change(steps, connection.sessionId);
+  #change({ sessionId, permit }: Connection, steps: Step[]): Outcome {
+    if (!permit.mayWrite) return { status: Status.noAuth, results: [], events: [] };
+    const outcome = this.#database.change(steps, sessionId, permit.digests);
     this.announce(outcome);
     return outcome;
   }
@@ -124,7 +129,9 @@ export class Requests {
   #restoreWatches(connection: Connection, request: Reader): void {
     const { tree } = this.#database;
     const seenZxid = request.long();
-    const [data, creation, children] = [request.strings(), request.strings(), request.strings()];
+    const readable = (): string[] =>
+      request.strings().filter((path) => connection.permit.mayRead(path, tree.get(path)));
+    const [data, creation, children] = [readable(), readable(), readable()];
     for (const path of creation) {
       if (tree.get(path)) notify(connection, EventType.created, path);
       else this.#dataWatches.add(path, connection);
@@ -155,12 +162,18 @@ function readStep(opcode: number, request: Reader): Step {
   const path = request.string();
   const data = opcode === Opcode.delete || opcode === Opcode.check ? NO_DATA : request.bytes();
   if (opcode !== Opcode.create && opcode !== Opcode.create2) return { opcode, path, data, argument: request.int() };
-  const isOpen = readIsOpenAcl(request);
-  const step = { opcode: Opcode.create, path, data, argument: request.int() };
-  // Nothing here enforces an access list, and storing one would let its owner believe otherwise.
-  if (!isOpen) return { ...step, status: Status.invalidAcl };
+  const step = { opcode: Opcode.create, path, data, acl: readAcl(request), argument: request.int() };
+  if (!isEnforceable(step.acl)) return { ...step, status: Status.invalidAcl };
   const hasOtherFlags = (step.argument & ~(CreateFlag.ephemeral | CreateFlag.sequential)) !== 0;
   return hasOtherFlags ? { ...step, status: Status.unimplemented } : step;
+}
+
+function readAclStep(request: Reader): Step {
+  const [path, acl, version] = [request.string(), readAcl(request), request.int()];
+  const step = { opcode: Opcode.setAcl, path, data: NO_DATA, acl, argument: ANY_VERSION };
+  // Access lists have no versions here.
+  if (version !== ANY_VERSION) return { ...step, status: Status.unimplemented };
+  return isEnforceable(acl) ? step : { ...step, status: Status.invalidAcl };
 }
 
 function writeResult(reply: Writer, opcode: number, { path, stat }: Outcome['results'][number]): Writer {

@@ -1,14 +1,18 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { type Reader, Writer } from '../protocol/jute.js';
-import { Opcode, PASSWORD_BYTES } from '../protocol/messages.js';
+import { Opcode, PASSWORD_BYTES, Status, Xid } from '../protocol/messages.js';
 import { Connection, type ConnectionListener } from './connection.js';
 import type { Database, StoredSession } from './database.js';
 import { Expiry } from './expiry.js';
+import type { CoordinatorGate } from './gate.js';
+import { Permit } from './permit.js';
 import { Requests } from './requests.js';
 
 export const SESSION_TIMEOUT_MS_MAX = 10 * 60_000;
 const EXPIRED: StoredSession = { id: '', password: Buffer.alloc(PASSWORD_BYTES), timeoutMs: 0 };
+/** A handshake has no field for an error. Other clients take this for an expiry, and ours knows better. */
+const TURNED_AWAY: StoredSession = { ...EXPIRED, timeoutMs: Status.authFailed };
 
 /** Joins connections to sessions, from the handshake to their close or expiry. */
 export class Service implements ConnectionListener {
@@ -18,8 +22,14 @@ export class Service implements ConnectionListener {
   readonly #expiry = new Expiry((id) => this.#endSession(id)?.destroy());
   readonly #connections = new Set<Connection>();
   readonly #bySession = new Map<string, Connection>();
+  /** Sessions that nobody has shown a good token for yet, which go with their connection. */
+  readonly #unproven = new Set<string>();
+  readonly #gate: CoordinatorGate | undefined;
+  readonly #unfollow: (() => void) | undefined;
 
-  constructor(database: Database, tickMs: number) {
+  constructor(database: Database, tickMs: number, gate: CoordinatorGate | undefined) {
+    this.#gate = gate;
+    this.#unfollow = gate?.onChange(() => this.#readmit());
     this.#database = database;
     this.#tickMs = tickMs;
     this.#requests = new Requests(database);
@@ -28,10 +38,13 @@ export class Service implements ConnectionListener {
   }
 
   accept(socket: Socket): void {
-    if (!socket.destroyed) this.#connections.add(new Connection(socket, this.#database.journal, this));
+    if (socket.destroyed) return;
+    this.#connections.add(new Connection(socket, new Permit(socket, this.#gate), this.#database.journal, this));
   }
 
   close(): void {
+    this.#unfollow?.();
+    this.#unproven.clear();
     this.#expiry.close();
     for (const connection of this.#connections) connection.destroy();
   }
@@ -43,7 +56,13 @@ export class Service implements ConnectionListener {
     }
     this.#expiry.touch(connection.sessionId);
     const [xid, opcode] = [frame.int(), frame.int()];
-    if (opcode === Opcode.closeSession) {
+    const { permit } = connection;
+    if (opcode === Opcode.auth) {
+      this.#authenticate(connection, frame);
+    } else if (!permit.isAdmitted && (opcode !== Opcode.ping || permit.hasShownToken)) {
+      // Not at the first bad token, since a good one may follow it, nor at the ping of a person who has yet to type one.
+      this.#turnAway(connection);
+    } else if (opcode === Opcode.closeSession) {
       this.#endSession(connection.sessionId);
       connection.send(this.#requests.reply(xid).frame());
       connection.end();
@@ -55,11 +74,15 @@ export class Service implements ConnectionListener {
   onClose(connection: Connection): void {
     this.#connections.delete(connection);
     this.#requests.forget(connection);
-    if (this.#bySession.get(connection.sessionId) === connection) this.#bySession.delete(connection.sessionId);
+    const id = connection.sessionId;
+    if (this.#bySession.get(id) !== connection) return;
+    if (this.#unproven.has(id)) this.#endSession(id);
+    else this.#bySession.delete(id);
   }
 
   onWord(word: string): string {
     const { tree, sessions, zxid } = this.#database;
+    if (this.#gate && word !== 'ruok') return lines('This coordinator needs credentials, and answers only ruok.');
     switch (word) {
       case 'ruok':
         return 'imok';
@@ -87,16 +110,44 @@ export class Service implements ConnectionListener {
     }
   }
 
+  #authenticate(connection: Connection, request: Reader): void {
+    const [_type, scheme, token] = [request.int(), request.string(), request.string()];
+    if (scheme !== 'digest') {
+      this.#turnAway(connection);
+      return;
+    }
+    connection.permit.addToken(token);
+    if (connection.permit.isAdmitted) this.#unproven.delete(connection.sessionId);
+    connection.send(this.#requests.reply(Xid.auth).frame());
+  }
+
+  #turnAway(connection: Connection): void {
+    connection.send(this.#requests.reply(Xid.auth, Status.authFailed).frame());
+    connection.end();
+  }
+
+  #readmit(): void {
+    for (const connection of this.#connections) {
+      const { permit } = connection;
+      if (!permit.isAdmitted) continue;
+      permit.readmit();
+      if (!permit.isAdmitted) connection.destroy();
+    }
+  }
+
   #shakeHands(connection: Connection, hello: Reader): void {
     const [_protocolVersion, seenZxid, wantedMs] = [hello.int(), hello.long(), hello.int()];
     const [id, password] = [hello.sessionId(), hello.bytes()];
-    const session = id ? this.#resume(id, password, seenZxid) : this.#begin(wantedMs);
+    const { isEligible, isAdmitted } = connection.permit;
+    let session = TURNED_AWAY;
+    if (isEligible) session = id ? this.#resume(id, password, seenZxid) : this.#begin(wantedMs);
     const answer = new Writer().int(0).int(session.timeoutMs).sessionId(session.id).bytes(session.password);
     connection.send(answer.bool(false).frame());
-    if (session === EXPIRED) {
+    if (!session.id) {
       connection.end();
       return;
     }
+    if (!id && !isAdmitted) this.#unproven.add(session.id);
     // A request still on its way over the old link must not take effect after the client has moved on.
     this.#bySession.get(session.id)?.destroy();
     this.#bySession.set(session.id, connection);
@@ -121,6 +172,7 @@ export class Service implements ConnectionListener {
   #endSession(id: string): Connection | undefined {
     const connection = this.#bySession.get(id);
     this.#bySession.delete(id);
+    this.#unproven.delete(id);
     this.#expiry.delete(id);
     if (connection) this.#requests.forget(connection);
     this.#requests.announce(this.#database.closeSession(id));

@@ -1,9 +1,11 @@
+import { type Acl, OPEN_ACL, Permission, permits, readAcl, writeAcl } from '../protocol/acl.js';
 import type { Reader, Writer } from '../protocol/jute.js';
 import { ANY_VERSION, CreateFlag, EventType, Opcode, type Stat, Status } from '../protocol/messages.js';
 import { nameOf, parentOf, pathFault } from '../protocol/paths.js';
 
 export interface Znode {
   data: Buffer;
+  acl: Acl;
   readonly czxid: number;
   readonly ctime: number;
   readonly owner: string;
@@ -22,6 +24,8 @@ export interface Step {
   readonly path: string;
   readonly data: Buffer;
   readonly argument: number;
+  /** For a create, and for setting it. */
+  readonly acl?: Acl;
   /** Set if the request was refused before it reached the tree. */
   readonly status?: number;
 }
@@ -35,6 +39,13 @@ export interface Outcome {
 
 export const NO_DATA = Buffer.alloc(0);
 
+const PERMISSIONS: Record<number, number> = {
+  [Opcode.check]: Permission.read,
+  [Opcode.set]: Permission.write,
+  [Opcode.delete]: Permission.delete,
+  [Opcode.setAcl]: Permission.admin,
+};
+
 export function statOf(node: Znode): Stat {
   const { czxid, mzxid, pzxid, ctime, mtime, version, owner: ephemeralOwner } = node;
   const numChildren = node.children?.size ?? 0;
@@ -47,6 +58,7 @@ export function statOf(node: Znode): Stat {
 function newNode(data: Buffer, owner: string, czxid: number, ctime: number): Znode {
   return {
     data,
+    acl: OPEN_ACL,
     czxid,
     ctime,
     owner,
@@ -63,6 +75,7 @@ interface Transaction extends Omit<Outcome, 'status'> {
   readonly sessionId: string;
   readonly zxid: number;
   readonly timeMs: number;
+  readonly digests: readonly string[] | undefined;
   readonly undo: (() => void)[];
 }
 
@@ -83,9 +96,9 @@ export class Tree {
     return [...(this.#ephemerals.get(sessionId) ?? [])];
   }
 
-  /** Applies all the steps or none. */
-  apply(steps: readonly Step[], sessionId: string, zxid: number, timeMs: number): Outcome {
-    const transaction: Transaction = { sessionId, zxid, timeMs, undo: [], results: [], events: [] };
+  /** Applies all the steps or none. Access lists are checked if `digests` say who asks. */
+  apply(steps: readonly Step[], sessionId: string, zxid: number, timeMs: number, digests?: readonly string[]): Outcome {
+    const transaction: Transaction = { sessionId, zxid, timeMs, digests, undo: [], results: [], events: [] };
     const { undo, results, events } = transaction;
     for (const step of steps) {
       const status =
@@ -103,6 +116,7 @@ export class Tree {
     for (const [path, node] of this.#nodes) {
       writer.string(path).bytes(node.data).sessionId(node.owner).long(node.czxid).long(node.ctime);
       writer.long(node.mzxid).long(node.mtime).long(node.pzxid).int(node.version).long(node.creations);
+      writeAcl(writer, node.acl);
     }
   }
 
@@ -111,24 +125,26 @@ export class Tree {
       const path = reader.string();
       const node = newNode(reader.bytes(), reader.sessionId(), reader.long(), reader.long());
       [node.mzxid, node.mtime, node.pzxid] = [reader.long(), reader.long(), reader.long()];
-      [node.version, node.creations] = [reader.int(), reader.long()];
+      [node.version, node.creations, node.acl] = [reader.int(), reader.long(), readAcl(reader)];
       this.#nodes.set(path, node);
     });
     // Linking waits until every node is here, so the format need not promise an order.
     for (const [path, node] of this.#nodes) if (path !== '/') this.#attach(path, node);
   }
 
-  #create({ path: prefix, data, argument: flags }: Step, transaction: Transaction): number {
+  #create({ path: prefix, data, argument: flags, acl = OPEN_ACL }: Step, transaction: Transaction): number {
     const isSequential = (flags & CreateFlag.sequential) !== 0;
     if (pathFault(isSequential ? `${prefix}0` : prefix)) return Status.badArguments;
     const parent = this.#nodes.get(parentOf(prefix));
     if (!parent) return Status.noNode;
+    if (!isAllowed(parent, Permission.create, transaction)) return Status.noAuth;
     const path = isSequential ? prefix + String(parent.creations).padStart(10, '0') : prefix;
     if (this.#nodes.has(path)) return Status.nodeExists;
     if (parent.owner) return Status.ephemeralParent;
 
     const { sessionId, zxid, timeMs, undo, events, results } = transaction;
     const node = newNode(data, flags & CreateFlag.ephemeral ? sessionId : '', zxid, timeMs);
+    node.acl = acl;
     this.#attach(path, node);
     undo.push(() => this.#detach(path, node));
     update(parent, { pzxid: zxid, creations: parent.creations + 1 }, transaction);
@@ -137,14 +153,18 @@ export class Tree {
     return Status.ok;
   }
 
-  #alter({ opcode, path, data, argument: version }: Step, transaction: Transaction): number {
+  #alter({ opcode, path, data, argument: version, acl }: Step, transaction: Transaction): number {
     const { zxid, timeMs, undo, events, results } = transaction;
     const node = this.#nodes.get(path);
     if (!node) return Status.noNode;
+    const guard = opcode === Opcode.delete ? this.#parent(path) : node;
+    if (!isAllowed(guard, PERMISSIONS[opcode], transaction)) return Status.noAuth;
     if (version !== ANY_VERSION && version !== node.version) return Status.badVersion;
     if (opcode === Opcode.set) {
       update(node, { data, mzxid: zxid, mtime: timeMs, version: (node.version + 1) | 0 }, transaction);
       events.push({ type: EventType.dataChanged, path });
+    } else if (opcode === Opcode.setAcl) {
+      update(node, { acl }, transaction);
     } else if (opcode === Opcode.delete) {
       if (path === '/') return Status.badArguments;
       if (node.children?.size) return Status.notEmpty;
@@ -153,7 +173,7 @@ export class Tree {
       update(this.#parent(path), { pzxid: zxid }, transaction);
       events.push({ type: EventType.deleted, path }, { type: EventType.childrenChanged, path: parentOf(path) });
     }
-    results.push({ path, stat: opcode === Opcode.set ? statOf(node) : undefined });
+    results.push({ path, stat: opcode === Opcode.set || opcode === Opcode.setAcl ? statOf(node) : undefined });
     return Status.ok;
   }
 
@@ -175,6 +195,10 @@ export class Tree {
     const owned = this.#ephemerals.get(node.owner);
     if (owned?.delete(path) && owned.size === 0) this.#ephemerals.delete(node.owner);
   }
+}
+
+function isAllowed(node: Znode, permission: number, { digests }: Transaction): boolean {
+  return !digests || permits(node.acl, permission, digests);
 }
 
 function update(node: Znode, fields: Partial<Znode>, { undo }: Transaction): void {

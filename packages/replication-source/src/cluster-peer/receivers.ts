@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { parseClusterKey, Reconciler, Session } from '@walship/coord';
-import { Backoff, Connection, messageOf, WalshipError } from '@walship/wire-protocol';
+import { Reconciler, type Session } from '@walship/coord';
+import { Backoff, Connection, type Credential, messageOf, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
+import { type CredentialFor, openPeerSession } from '../peers/credentials.js';
 import { type FoundCluster, findCluster } from '../peers/identity.js';
 import { childNames, SERVERS } from '../znodes.js';
 import { Connections } from './connections.js';
@@ -22,18 +23,19 @@ export interface Receiver<W extends Wire> {
 
 export interface ReceiversOptions {
   readonly clusterKey: string;
+  readonly credentialFor: CredentialFor;
   readonly retryMsMax: number;
   /** Throws if the cluster found under the key is not one to ship to. */
   verify(found: FoundCluster): Promise<void>;
 }
 
 export function walshipReceivers(options: ReceiversOptions): Receivers<Connections> {
-  return new Receivers(options, (server) => new Connections(() => new Connection(server)));
+  return new Receivers(options, (server, credential) => new Connections(() => new Connection(server, credential)));
 }
 
 /** Watches a peer cluster's servers, in the background, and keeps a share of them connected. */
 export class Receivers<W extends Wire> {
-  readonly #connect: (server: string) => W;
+  readonly #connect: (server: string, credential: Credential | undefined) => W;
   readonly #options: ReceiversOptions;
   readonly #closing = new AbortController();
   readonly #chosen: Receiver<W>[] = [];
@@ -43,11 +45,12 @@ export class Receivers<W extends Wire> {
   readonly #firstLook: Promise<void>;
   #looked!: () => void;
   #problem: string | null = null;
+  #credential: Credential | undefined;
   #clusterId = '';
   #servers: readonly string[] = [];
   #turn = 0;
 
-  constructor(options: ReceiversOptions, connect: (server: string) => W) {
+  constructor(options: ReceiversOptions, connect: (server: string, credential: Credential | undefined) => W) {
     this.#connect = connect;
     this.#options = options;
     this.#firstLook = new Promise((resolve) => {
@@ -98,13 +101,24 @@ export class Receivers<W extends Wire> {
     );
     while (this.#chosen.length < wanted && free.length > 0) {
       const [server] = free.splice(Math.floor(Math.random() * free.length), 1);
-      this.#chosen.push({ server, clusterId: this.#clusterId, connection: this.#connect(server), abandonedCalls: 0 });
+      this.#chosen.push({
+        server,
+        clusterId: this.#clusterId,
+        connection: this.#connect(server, this.#credential),
+        abandonedCalls: 0,
+      });
     }
   }
 
   #drop(receiver: Receiver<W>, reason?: string): void {
     if (this.#chosen.includes(receiver)) this.#chosen.splice(this.#chosen.indexOf(receiver), 1);
     receiver.connection.close(reason);
+    // The credential may have been replaced. If it cannot be read, the old one is tried again.
+    if (!this.#closing.signal.aborted) this.#readCredential().catch(() => {});
+  }
+
+  async #readCredential(): Promise<void> {
+    this.#credential = await this.#options.credentialFor(this.#options.clusterKey);
   }
 
   #see(servers: readonly string[]): void {
@@ -127,7 +141,8 @@ export class Receivers<W extends Wire> {
     while (!signal.aborted) {
       let session: Session | undefined;
       try {
-        session = await Session.open(parseClusterKey(this.#options.clusterKey), { signal });
+        await this.#readCredential();
+        session = await openPeerSession(this.#options.clusterKey, this.#credential, signal);
         this.#follow(session, () => backoff.reset());
         await abortable(Promise.race([once(session, 'disconnected'), once(session.ended, 'abort')]), signal);
       } catch (error) {

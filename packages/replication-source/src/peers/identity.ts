@@ -1,7 +1,8 @@
-import { decodeClusterId, parseClusterKey, Session, type Watcher } from '@walship/coord';
+import { decodeClusterId, type Session, type Watcher } from '@walship/coord';
 import { type Peer, WalshipError } from '@walship/wire-protocol';
 import { abortable, within } from '../abortable.js';
 import { CLUSTER_ID, HBASE_SIGN } from '../znodes.js';
+import { type CredentialFor, openPeerSession } from './credentials.js';
 import type { PeerStore } from './peer-store.js';
 
 /** How long adding a peer waits for its coordinator, before it takes the peer to be down. */
@@ -16,15 +17,15 @@ export async function findCluster(session: Session, watcher?: Watcher): Promise<
 }
 
 /** Asks a peer that has never been reached, and takes one that does not answer for walship. */
-export async function leadsToHBase(peer: Peer): Promise<boolean> {
-  const known = peer.clusterId || !peer.clusterKey ? peer : await peekCluster(peer.clusterKey);
+export async function leadsToHBase(peer: Peer, credentialFor: CredentialFor): Promise<boolean> {
+  const known = peer.clusterId || !peer.clusterKey ? peer : await peekCluster(peer.clusterKey, credentialFor);
   return known?.isHBase === true;
 }
 
 /** The cluster behind a key, if that can be learnt promptly. */
-export function peekCluster(clusterKey: string): Promise<FoundCluster | undefined> {
+export function peekCluster(clusterKey: string, credentialFor: CredentialFor): Promise<FoundCluster | undefined> {
   return within(LOOK_MS_MAX, async (signal) => {
-    const session = await Session.open(parseClusterKey(clusterKey), { signal });
+    const session = await openPeerSession(clusterKey, await credentialFor(clusterKey), signal);
     try {
       return await abortable(findCluster(session), signal);
     } finally {

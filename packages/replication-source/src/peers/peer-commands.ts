@@ -5,6 +5,7 @@ import { withoutHistory } from '../copying/history.js';
 import type { LoadHBase } from '../hbase-peer/protocol.js';
 import type { Members } from '../members.js';
 import { findSink, type Sinks } from '../sink-peer/sink-host.js';
+import type { CredentialFor } from './credentials.js';
 import { peekCluster, refuseSelf } from './identity.js';
 import { changedPeer, newPeer } from './peer-rules.js';
 import type { PeerStore } from './peer-store.js';
@@ -20,6 +21,7 @@ export interface PeerCommandsContext {
   readonly clusterId: string;
   readonly sinks: Sinks;
   readonly loadHBase: LoadHBase;
+  readonly credentialFor: CredentialFor;
   /** Tells a peer cluster of its link, if it answers promptly. */
   introduce(peer: Peer): Promise<void>;
   plan(peer: Peer, signal: AbortSignal): Promise<void>;
@@ -44,7 +46,8 @@ export function peerCommands(
     async addPeer({ id, options, requestId }, _body, { signal }) {
       const peer = newPeer(id, requestId, options);
       if (peer.sink !== undefined) findSink(sinks, peer.sink);
-      const found = peer.clusterKey === undefined ? undefined : await peekCluster(peer.clusterKey);
+      const found =
+        peer.clusterKey === undefined ? undefined : await peekCluster(peer.clusterKey, context.credentialFor);
       refuseSelf(found?.clusterId, clusterId);
       await peers.add({ ...peer, ...found });
       if (found) await context.introduce({ ...peer, ...found });
@@ -58,7 +61,7 @@ export function peerCommands(
       return announce(signal);
     },
     async setTableReplication(request) {
-      await setTableReplication(cluster, await peers.list(), request, context.loadHBase);
+      await setTableReplication(cluster, await peers.list(), request, context);
       return {};
     },
   };

@@ -1,5 +1,6 @@
 import { Cluster } from '@walship/client';
 import {
+  type Credential,
   DEFAULT_NAMESPACE,
   isWalshipError,
   messageOf,
@@ -10,6 +11,7 @@ import {
   WalshipError,
 } from '@walship/wire-protocol';
 import type { FamilyRules, LoadHBase } from '../hbase-peer/protocol.js';
+import type { CredentialFor } from './credentials.js';
 import { leadsToHBase } from './identity.js';
 import { admitsFamily } from './scope.js';
 
@@ -21,7 +23,7 @@ export async function setTableReplication(
   cluster: Cluster,
   peers: readonly Peer[],
   { table, enabled, requestId }: RequestOf<'setTableReplication'>,
-  loadHBase: LoadHBase,
+  { loadHBase, credentialFor }: { readonly loadHBase: LoadHBase; readonly credentialFor: CredentialFor },
 ): Promise<void> {
   const { schema, regions } = await cluster.locate(table, { fresh: true });
   if (enabled && peers.length === 0) {
@@ -29,9 +31,9 @@ export async function setTableReplication(
   }
   const splits = regions.slice(1).map(({ start }) => start);
   const prepare = async (peer: Peer, key: string): Promise<void> => {
-    const families = (await leadsToHBase(peer))
+    const families = (await leadsToHBase(peer, credentialFor))
       ? await (await loadHBase()).prepareTable(key, schema, splits, AbortSignal.timeout(HBASE_TIMEOUT_MS))
-      : await prepareOn(key, schema, splits, requestId);
+      : await prepareOn(key, await credentialFor(key), schema, splits, requestId);
     const [ours, theirs] = [schema.families, families].map(describeFamilies);
     if (ours !== theirs) throw new Error(`it has ${theirs} there, and ${ours} here. Alter one to match.`);
   };
@@ -48,13 +50,17 @@ export async function setTableReplication(
 
 async function prepareOn(
   key: string,
+  credential: Credential | undefined,
   schema: TableSchema,
   splits: readonly Buffer[],
   requestId: string,
 ): Promise<readonly FamilyRules[]> {
   const { name: table, families, readOnly, regionBytesMax, attributes } = schema;
-  const remote = await Cluster.open(key, { timeoutMs: PEER_TIMEOUT_MS });
+  const remote = await Cluster.open(key, { timeoutMs: PEER_TIMEOUT_MS, credential: () => credential });
   try {
+    // A credential that may only replicate can use a table that is there, and cannot make one.
+    const found = (await remote.callMaster('listTables', {})).tables.find(({ name }) => name === table);
+    if (found) return found.families;
     const namespace = namespaceOf(table);
     if (namespace !== DEFAULT_NAMESPACE) await remote.callMaster('createNamespace', { namespace }).catch(ifExists);
     const request = { table, families, splits, readOnly, regionBytesMax, attributes, requestId };
@@ -66,6 +72,7 @@ async function prepareOn(
 }
 
 function ifExists(error: unknown): void {
+  if (isWalshipError(error, 'FORBIDDEN')) throw new Error(`create the table there first. ${error.message}`);
   if (!isWalshipError(error, 'NAMESPACE_EXISTS', 'TABLE_EXISTS')) throw error;
 }
 

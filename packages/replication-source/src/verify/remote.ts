@@ -11,6 +11,7 @@ import {
   type RequestOf,
   WalshipError,
 } from '@walship/wire-protocol';
+import type { CredentialFor } from '../peers/credentials.js';
 
 const OPEN_TIMEOUT_MS = 5000;
 /** Long enough for a region to fail over. */
@@ -26,10 +27,15 @@ interface Opened {
 /** Clients of other clusters, which last from one request of a verify to the next. */
 export class RemoteClusters {
   readonly #opened = new Map<string, Opened>();
+  readonly #credentialFor: CredentialFor;
+
+  constructor(credentialFor: CredentialFor) {
+    this.#credentialFor = credentialFor;
+  }
 
   async using<T>(key: string, work: (cluster: Cluster) => Promise<T>): Promise<T> {
     const opened = this.#opened.get(key) ?? {
-      cluster: Cluster.open(key, { timeoutMs: CALL_TIMEOUT_MS, signal: AbortSignal.timeout(OPEN_TIMEOUT_MS) }),
+      cluster: this.#open(key),
       users: 0,
     };
     this.#opened.set(key, opened);
@@ -50,6 +56,12 @@ export class RemoteClusters {
 
   async close(): Promise<void> {
     await Promise.all([...this.#opened.keys()].map((key) => this.#drop(key)));
+  }
+
+  async #open(key: string): Promise<Cluster> {
+    const credential = await this.#credentialFor(key);
+    const signal = AbortSignal.timeout(OPEN_TIMEOUT_MS);
+    return Cluster.open(key, { timeoutMs: CALL_TIMEOUT_MS, signal, credential: () => credential });
   }
 
   async #drop(key: string): Promise<void> {

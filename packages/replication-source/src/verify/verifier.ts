@@ -12,6 +12,7 @@ import { within } from '../abortable.js';
 import type { Agent } from '../agent.js';
 import type { SourceHost } from '../host.js';
 import type { InboundPaths } from '../inbound.js';
+import type { CredentialFor } from '../peers/credentials.js';
 import { leadsToHBase, verifyCluster } from '../peers/identity.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import { admitsFamily } from '../peers/scope.js';
@@ -28,6 +29,7 @@ export interface VerifierOptions {
   readonly cluster: Cluster;
   readonly clusterId: string;
   readonly peers: PeerStore;
+  readonly credentialFor: CredentialFor;
   readonly inbound: InboundPaths;
   /** Only called once the server has started. */
   readonly running: () => { readonly host: SourceHost; readonly agent: Agent };
@@ -38,12 +40,13 @@ type SourceMethod = 'planVerify' | 'awaitCatchUp' | 'compareRange' | 'compareRow
 /** One server's part in verify and repair, as a source and as a peer. */
 export class Verifier {
   readonly #options: VerifierOptions;
-  readonly #remotes = new RemoteClusters();
+  readonly #remotes: RemoteClusters;
   /** From the reading of their edits to the peer's answer, with the peer's identity. */
   readonly #repairs = new Map<Promise<unknown>, string>();
 
   constructor(options: VerifierOptions) {
     this.#options = options;
+    this.#remotes = new RemoteClusters(options.credentialFor);
   }
 
   get sourceHandlers(): Handlers<SourceMethod> {
@@ -104,7 +107,7 @@ export class Verifier {
         `Peer '${id}' is a sink, which cannot be read back. Verify needs a cluster.`,
       );
     }
-    if (await leadsToHBase(peer)) {
+    if (await leadsToHBase(peer, this.#options.credentialFor)) {
       const compare = `Compare a table with: walship compare TABLE --hbase ${peer.clusterKey}`;
       const cause = `Peer '${id}' is HBase, which cannot compute digests.`;
       throw new WalshipError('UNSUPPORTED', `${cause} ${compare}, and send it again with: resync_peer '${id}'`);

@@ -4,6 +4,7 @@ import { type LogMark, type Peer, type RequestOf, WalshipError } from '@walship/
 import { awaitReplication } from '../barrier.js';
 import type { SourceHost } from '../host.js';
 import type { Members } from '../members.js';
+import type { CredentialFor } from '../peers/credentials.js';
 import { type FoundCluster, verifyCluster } from '../peers/identity.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import type { ReplicationSettings } from '../settings.js';
@@ -26,6 +27,7 @@ export interface RoundsContext extends CheckpointContext {
   readonly host: SourceHost;
   readonly clusterId: string;
   readonly settings: ReplicationSettings;
+  readonly credentialFor: CredentialFor;
 }
 
 /** By joined path, with this cluster last. */
@@ -160,7 +162,7 @@ export class Rounds {
 
   #courier(clusterKey: string, verify: (found: FoundCluster) => Promise<void>): Courier {
     const { retryMsMax, shipTimeoutMs } = this.#context.settings;
-    return new Courier({ clusterKey, retryMsMax, verify }, shipTimeoutMs);
+    return new Courier({ clusterKey, credentialFor: this.#context.credentialFor, retryMsMax, verify }, shipTimeoutMs);
   }
 }
 

@@ -91,7 +91,7 @@ export class FrameReader {
   }
 
   /** The next whole frame, if there is one. After it throws, the stream is of no further use. */
-  next(): Frame | undefined {
+  next(bytesMax = FRAME_BYTES_MAX): Frame | undefined {
     if (!this.#opened) {
       if (this.#buffered < PREAMBLE.length) return undefined;
       checkPreamble(this.#take(PREAMBLE.length));
@@ -100,7 +100,7 @@ export class FrameReader {
     if (this.#frameBytes < 0) {
       if (this.#buffered < LENGTH_BYTES) return undefined;
       this.#frameBytes = readU32(this.#take(LENGTH_BYTES), 0);
-      if (this.#frameBytes > FRAME_BYTES_MAX) throw tooLarge(this.#frameBytes);
+      if (this.#frameBytes > bytesMax) throw tooLarge(this.#frameBytes, bytesMax);
       if (this.#frameBytes < HEADER_BYTES) throw new WalshipError('BAD_FRAME', 'A frame is shorter than its header.');
     }
     if (this.#buffered < this.#frameBytes) return undefined;
@@ -148,6 +148,6 @@ function decodeFrame(bytes: Buffer): Frame {
   return { callId: readU32(bytes, 0), kind: bytes[4], envelope, body };
 }
 
-function tooLarge(bytes: number): WalshipError {
-  return new WalshipError('TOO_LARGE', `A message of ${bytes} bytes is over the limit of ${FRAME_BYTES_MAX}.`);
+function tooLarge(bytes: number, bytesMax = FRAME_BYTES_MAX): WalshipError {
+  return new WalshipError('TOO_LARGE', `A message of ${bytes} bytes is over the limit of ${bytesMax}.`);
 }

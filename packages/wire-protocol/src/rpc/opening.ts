@@ -1,8 +1,12 @@
-import type { Socket } from 'node:net';
+import { BlockList, isIP, isIPv6, type Socket } from 'node:net';
 
 const MAGIC_BYTES = 4;
 /** How long a new connection may take over each step of saying who it is. */
 export const OPENING_MS_MAX = 10_000;
+
+const loopback = new BlockList();
+loopback.addSubnet('127.0.0.0', 8);
+loopback.addAddress('::1', 'ipv6');
 
 /** Calls `then` with a socket's first four bytes, which stay unread. A socket that does not send them is closed. */
 export function peekMagic(socket: Socket, then: (magic: string) => void): void {
@@ -17,4 +21,14 @@ export function peekMagic(socket: Socket, then: (magic: string) => void): void {
     // The stream takes a tick to forget that listener, and until then would not flow for a 'data' listener.
     process.nextTick(() => socket.destroyed || then(magic.toString('latin1')));
   });
+}
+
+/** A TLS connection opens with a handshake record. */
+export function isTls(magic: string): boolean {
+  return magic.startsWith('\x16\x03');
+}
+
+/** Whether what is sent to `host` stays on this machine, and so may go without TLS. */
+export function staysOnMachine(host: string): boolean {
+  return isIP(host) ? loopback.check(host, isIPv6(host) ? 'ipv6' : 'ipv4') : host.toLowerCase() === 'localhost';
 }

@@ -1,13 +1,21 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
+import { TLSSocket } from 'node:tls';
 import { toWireError, WalshipError } from '../errors.js';
 import type { Answer, CallContext, MethodName } from '../messages/methods.js';
 import { CONNECTION_CALL_ID, type Frame, FrameKind, FrameReader, PREAMBLE, writeFrame } from './frames.js';
+import type { Caller, Gate } from './gate.js';
+import { checkAllowed } from './method-roles.js';
+import { OPENING_MS_MAX } from './opening.js';
 
 /** Past any of these, the connection is not read until its calls end or its caller reads, which pushes back on it. */
 const CALLS_MAX = 1024;
 const REQUEST_BYTES_MAX = 16 * 1024 * 1024;
 const RESPONSE_BYTES_MAX = 4 * 1024 * 1024;
+/** A read's answer of this size leaves at once, so that its caller works on it while the next is read. */
+const PROMPT_BYTES_MIN = 1024;
+/** A stranger can make the server hold no more than this. */
+const HELLO_BYTES_MAX = 2048;
 
 type AnyAnswer = Answer<MethodName>;
 
@@ -22,31 +30,50 @@ export class ServedConnection {
   readonly #dispatcher: Dispatcher;
   readonly #reader = new FrameReader();
   readonly #context: CallContext;
+  readonly #gate: Gate | undefined;
+  readonly #helloDeadline: NodeJS.Timeout;
+  #tokens: readonly string[] = [];
+  /** Undefined where there is no gate. */
+  #caller: Caller | undefined;
   #greeted = false;
   #calls = 0;
   #requestBytes = 0;
 
-  constructor(socket: Socket, dispatcher: Dispatcher) {
+  constructor(socket: Socket, dispatcher: Dispatcher, gate: Gate | undefined) {
     this.#socket = socket;
     this.#dispatcher = dispatcher;
+    this.#gate = gate;
+    this.#helloDeadline = setTimeout(() => socket.destroy(), OPENING_MS_MAX);
     const gone = new AbortController();
     setMaxListeners(0, gone.signal);
     this.#context = { signal: gone.signal };
-    socket.on('close', () => gone.abort(new WalshipError('CONNECTION_LOST', 'The caller went away.')));
+    socket.on('close', () => {
+      clearTimeout(this.#helloDeadline);
+      gone.abort(new WalshipError('CONNECTION_LOST', 'The caller went away.'));
+    });
     socket.on('error', () => socket.destroy());
     socket.on('drain', () => this.#serve());
     socket.on('data', (chunk: Buffer) => {
+      if (!socket.writable) return;
       this.#reader.push(chunk);
       this.#serve();
     });
     socket.write(PREAMBLE);
   }
 
+  /** Hangs up if the credential is no longer good. The caller hears why when it dials again. */
+  readmit(): void {
+    if (!this.#caller) return;
+    const caller = this.#gate?.admit(this.#tokens);
+    if (caller && 'role' in caller) this.#caller = caller;
+    else this.#socket.destroy();
+  }
+
   #serve(): void {
     const socket = this.#socket;
     try {
       while (socket.writable && !this.#isFull()) {
-        const frame = this.#reader.next();
+        const frame = this.#reader.next(this.#greeted ? undefined : HELLO_BYTES_MAX);
         if (!frame) {
           socket.resume();
           return;
@@ -55,8 +82,13 @@ export class ServedConnection {
         else this.#greet(frame);
       }
     } catch (error) {
+      if (!this.#greeted) {
+        writeFrame(socket, CONNECTION_CALL_ID, FrameKind.error, toWireError(error));
+        // Closing with requests unread would reset the connection, and the caller might never see the error.
+        socket.end().resume();
+        return;
+      }
       // Once a call has run, only a plain close is truthful: an error on the connection says that none did.
-      if (!this.#greeted) writeFrame(socket, CONNECTION_CALL_ID, FrameKind.error, toWireError(error));
       socket.destroySoon();
     }
     socket.pause();
@@ -72,10 +104,25 @@ export class ServedConnection {
 
   #greet({ kind, envelope }: Frame): void {
     if (kind !== FrameKind.hello) throw new WalshipError('BAD_FRAME', 'A connection must open with a hello.');
-    const { server } = envelope as { server: string };
+    const { server, tokens } = envelope as { server: string; tokens?: unknown };
     const { name } = this.#dispatcher;
     if (server !== name) throw new WalshipError('UNREACHABLE', `Server ${server} is gone: ${name} has its port now.`);
+    if (this.#gate) this.#admit(this.#gate, tokens);
+    clearTimeout(this.#helloDeadline);
     this.#greeted = true;
+  }
+
+  #admit(gate: Gate, tokens: unknown): void {
+    const isUsable = this.#socket instanceof TLSSocket && Array.isArray(tokens);
+    this.#tokens = isUsable ? tokens.filter((token) => typeof token === 'string') : [];
+    const caller = gate.admit(this.#tokens);
+    if ('refusal' in caller) {
+      throw new WalshipError(
+        'UNAUTHENTICATED',
+        `Server ${this.#dispatcher.name} refuses the connection. ${caller.refusal}`,
+      );
+    }
+    this.#caller = caller;
   }
 
   #run({ callId, kind, envelope, body }: Frame): void {
@@ -83,9 +130,13 @@ export class ServedConnection {
       throw new WalshipError('BAD_FRAME', 'Expected a request.');
     }
     try {
+      if (this.#caller) checkAllowed(this.#caller, envelope[0], envelope[1]);
       const answer = this.#dispatcher.dispatch(envelope[0], envelope[1], body, this.#context);
       if (answer instanceof Promise) void this.#await(callId, answer, body.length);
-      else this.#answer(callId, answer);
+      else {
+        this.#answer(callId, answer);
+        if ((answer.body?.length ?? 0) >= PROMPT_BYTES_MIN) this.#socket.uncork();
+      }
     } catch (error) {
       this.#refuse(callId, error);
     }

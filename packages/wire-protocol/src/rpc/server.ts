@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import { createServer as createTlsServer, type Server as TlsServer } from 'node:tls';
 import { NO_BYTES } from '../bytes.js';
 import { WalshipError } from '../errors.js';
 import type {
@@ -15,13 +16,16 @@ import type {
 } from '../messages/methods.js';
 import { formatServerName } from '../server-name.js';
 import { partsOf } from './frames.js';
-import { peekMagic } from './opening.js';
+import type { Gate } from './gate.js';
+import { isTls, OPENING_MS_MAX, peekMagic, staysOnMachine } from './opening.js';
 import { type Dispatcher, ServedConnection } from './served-connection.js';
 
 export interface ListenOptions {
   readonly host: string;
   /** 0 takes a free one. */
   readonly port: number;
+  /** Turns on TLS, credentials and roles. Without it, `host` must be a loopback address. */
+  readonly gate?: Gate;
 }
 
 /** Serves the methods given to `handle`. It is also a `Channel` to itself, which skips the socket. */
@@ -29,13 +33,19 @@ export class RpcServer implements Dispatcher, Channel {
   /** `host,port,startcode`. */
   readonly name: string;
   readonly #server: Server;
+  readonly #gate: Gate | undefined;
+  readonly #tls: TlsServer | undefined;
+  readonly #served = new Set<ServedConnection>();
   readonly #sockets = new Set<Socket>();
   readonly #handlers = new Map<string, Handler<MethodName>>([['ping', () => ({})]]);
   readonly #otherProtocols = new Map<string, (socket: Socket) => void>();
   readonly #closing = new AbortController();
   readonly #ownContext: CallContext = { signal: this.#closing.signal };
 
-  static async listen({ host, port }: ListenOptions): Promise<RpcServer> {
+  static async listen({ host, port, gate }: ListenOptions): Promise<RpcServer> {
+    if (!gate && !staysOnMachine(host)) {
+      throw new WalshipError('BAD_REQUEST', `Will not listen on ${host} without TLS and credentials. Give a gate.`);
+    }
     const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 10_000 });
     try {
       await once(server.listen(port, host), 'listening');
@@ -46,20 +56,18 @@ export class RpcServer implements Dispatcher, Channel {
         `Port ${port} on ${host} is in use. Stop what holds it, or choose another.`,
       );
     }
-    return new RpcServer(server, host);
+    return new RpcServer(server, host, gate);
   }
 
-  private constructor(server: Server, host: string) {
+  private constructor(server: Server, host: string, gate: Gate | undefined) {
     this.name = formatServerName({ host, port: (server.address() as AddressInfo).port, startCode: Date.now() });
     this.#server = server;
+    this.#gate = gate;
+    this.#tls = gate && this.#secure(gate);
     server.on('connection', (socket) => {
       this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket)));
       socket.on('error', () => socket.destroy());
-      peekMagic(socket, (magic) => {
-        const serve = this.#otherProtocols.get(magic);
-        if (serve) serve(socket);
-        else new ServedConnection(socket, this);
-      });
+      peekMagic(socket, (magic) => this.#route(socket, magic));
     });
     // A failed accept, as when descriptors run out, costs one caller its connection and must not stop the server.
     server.on('error', () => {});
@@ -70,7 +78,10 @@ export class RpcServer implements Dispatcher, Channel {
       this.#handlers.set(method, handler as Handler<MethodName>);
   }
 
-  /** Hands `serve` each socket whose first four bytes are `magic`, with those still unread. `close` ends it too. */
+  /**
+   * Hands `serve` each socket whose first four bytes are `magic`, with those still unread. `close` ends it too. Such a
+   * socket shows no credential, so a gate lets only its guests through.
+   */
   accept(magic: string, serve: (socket: Socket) => void): void {
     this.#otherProtocols.set(magic, serve);
   }
@@ -97,6 +108,37 @@ export class RpcServer implements Dispatcher, Channel {
     const closed = once(this.#server.close(), 'close');
     for (const socket of this.#sockets) socket.destroy();
     await closed;
+  }
+
+  #route(socket: Socket, magic: string): void {
+    const serve = this.#otherProtocols.get(magic);
+    if (serve) {
+      if (!this.#gate || this.#gate.isGuest(socket.remoteAddress ?? '')) serve(socket);
+      else socket.destroy();
+    } else if (!isTls(magic)) {
+      this.#serve(socket);
+    } else if (this.#tls) {
+      this.#tls.emit('connection', socket);
+    } else {
+      socket.destroy();
+    }
+  }
+
+  #serve(socket: Socket): void {
+    const served = new ServedConnection(socket, this, this.#gate);
+    this.#served.add(served);
+    socket.on('close', () => this.#served.delete(served));
+  }
+
+  #secure(gate: Gate): TlsServer {
+    const tls = createTlsServer({ ...gate.tls, handshakeTimeout: OPENING_MS_MAX }, (socket) => this.#serve(socket));
+    tls.on('tlsClientError', (_error, socket) => socket.destroy());
+    const unfollow = gate.onChange(() => {
+      tls.setSecureContext(gate.tls);
+      for (const served of this.#served) served.readmit();
+    });
+    this.#closing.signal.addEventListener('abort', unfollow);
+    return tls;
   }
 }
 

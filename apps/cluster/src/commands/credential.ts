@@ -1,0 +1,48 @@
+import type { Role } from '@walship/wire-protocol';
+import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+import { formatTable } from '../format.js';
+import { checkSecured, securityDir } from '../security/folder.js';
+import { dayOf } from '../security/folder-gate.js';
+import { addHolder, readHolders, revokeHolder } from '../security/holders.js';
+import { installPeerCredential } from '../security/peer-credentials.js';
+
+interface AddOptions extends ConfigOptions {
+  readonly role: Role;
+  readonly days: number;
+  readonly out?: string;
+}
+
+export function daysFromNow(days: number): number {
+  return Date.now() + days * 24 * 3_600_000;
+}
+
+export async function add(name: string, options: AddOptions): Promise<void> {
+  const { role, days, out = `${name}.credential` } = options;
+  const expiresAtMs = daysFromNow(days);
+  await addHolder(await folderOf(options), { name, role, expiresAtMs }, out);
+  console.log(`Wrote ${out}, with the role ${role}, good until ${dayOf(expiresAtMs)}. Keep it secret.`);
+}
+
+export async function list(options: ConfigOptions): Promise<void> {
+  const folder = await folderOf(options);
+  checkSecured(folder);
+  const { holders, faults } = await readHolders(folder);
+  const rows = holders.map(({ name, role, expiresAtMs }) => {
+    return [name, role, `${dayOf(expiresAtMs)}${expiresAtMs > Date.now() ? '' : ' (expired)'}`];
+  });
+  console.log([formatTable([['NAME', 'ROLE', 'GOOD UNTIL'], ...rows]), ...faults].join('\n'));
+}
+
+export async function revoke(name: string, options: ConfigOptions): Promise<void> {
+  await revokeHolder(await folderOf(options), name);
+  console.log(`Revoked '${name}'.`);
+}
+
+export async function install(file: string, options: ConfigOptions & { readonly peer: string }): Promise<void> {
+  await installPeerCredential(await folderOf(options), options.peer, file);
+  console.log(`The servers now use it for ${options.peer}, and for nothing else. You can delete ${file}.`);
+}
+
+async function folderOf(options: ConfigOptions): Promise<string> {
+  return securityDir(await loadConfiguration(options));
+}
