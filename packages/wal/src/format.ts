@@ -77,10 +77,16 @@ export function encodeTrailer(salt: number, offset: number, kind: Trailer): Buff
 /** Up to this size, a copy costs less than a checksum call and an I/O vector for each part. */
 const INLINE_BYTES_MAX = 2048;
 
-/** The buffers to write at `offset`, before which the whole file must be synced. */
-export function encodeGroup(salt: number, offset: number, records: readonly RecordParts[]): Uint8Array[] {
+/** The buffers to write at `offset`, before which the whole file must be synced. If `isJoined`, there is just one. */
+export function encodeGroup(
+  salt: number,
+  offset: number,
+  records: readonly RecordParts[],
+  isJoined = false,
+): Uint8Array[] {
+  const inlineBytesMax = isJoined ? RECORD_BYTES_MAX : INLINE_BYTES_MAX;
   let inlineBytes = 0;
-  for (const { length } of records) inlineBytes += FRAME_HEADER_BYTES + (length <= INLINE_BYTES_MAX ? length : 0);
+  for (const { length } of records) inlineBytes += FRAME_HEADER_BYTES + (length <= inlineBytesMax ? length : 0);
   const inline = Buffer.allocUnsafe(inlineBytes);
   const buffers: Uint8Array[] = [];
   let listed = 0;
@@ -88,7 +94,7 @@ export function encodeGroup(salt: number, offset: number, records: readonly Reco
   let unsynced = 0;
   for (const { parts, length } of records) {
     const start = at;
-    const isInline = length <= INLINE_BYTES_MAX;
+    const isInline = length <= inlineBytesMax;
     putFrameHeader(inline, start, salt ^ (offset + unsynced), RECORD, length, unsynced);
     at += FRAME_HEADER_BYTES;
     if (isInline) at = copyParts(parts, inline, at);
@@ -106,12 +112,12 @@ export function encodeGroup(salt: number, offset: number, records: readonly Reco
     inline.writeUInt32LE(checksum, start);
     unsynced += FRAME_HEADER_BYTES + length;
   }
-  if (listed < at) buffers.push(inline.subarray(listed));
+  if (listed < at) buffers.push(listed === 0 ? inline : inline.subarray(listed));
   return buffers;
 }
 
 /** Returns the index just past the copy. */
-export function copyParts(parts: readonly Uint8Array[], target: Buffer, start: number): number {
+function copyParts(parts: readonly Uint8Array[], target: Buffer, start: number): number {
   let at = start;
   for (const part of parts) {
     target.set(part, at);
@@ -125,8 +131,12 @@ export function claimedFrameBytes(bytes: Buffer, at: number, salt: number, offse
   const tag = salt ^ offset;
   if (at + FRAME_HEADER_BYTES > bytes.length || bytes[at + 4] !== (tag & 0xff)) return 0;
   if (bytes.readInt32LE(at + 4) !== tag || frameKind(bytes, at) === 0) return 0;
-  const length = bytes.readUInt32LE(at + 8) & LENGTH_MASK;
+  const length = frameRecordBytes(bytes, at);
   return length > RECORD_BYTES_MAX ? 0 : FRAME_HEADER_BYTES + length;
+}
+
+export function frameRecordBytes(bytes: Buffer, at: number): number {
+  return bytes.readUInt32LE(at + 8) & LENGTH_MASK;
 }
 
 export function isFrameIntact(bytes: Buffer, at: number, frameBytes: number, salt: number): boolean {

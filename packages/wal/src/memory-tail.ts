@@ -1,64 +1,15 @@
-import { copyParts, FRAME_HEADER_BYTES, frameOffset, type RecordParts } from './format.js';
+import { FRAME_HEADER_BYTES, frameOffset, frameRecordBytes } from './format.js';
 import { comparePositions, type LogPosition } from './position.js';
 import type { LogBatch } from './reader.js';
 
-/** What the objects around a group or a part cost, roughly, so that tiny records are bounded too. */
-const OBJECT_BYTES = 256;
+/** What the objects around a group cost, roughly, so that tiny groups are bounded too. */
+const OBJECT_BYTES = 512;
 
-/** A synced group. It holds the appended parts until it is first read, and whole records from then on. */
-class KeptGroup {
-  readonly startOffset: number;
+/** A synced group, as it is in the file. */
+interface KeptGroup {
+  readonly frames: Buffer;
   readonly end: LogPosition;
   readonly heldBytes: number;
-  #appended: readonly RecordParts[];
-  #records: Buffer[] | undefined;
-
-  constructor(appended: readonly RecordParts[], startOffset: number, end: LogPosition) {
-    this.#appended = appended;
-    this.startOffset = startOffset;
-    this.end = end;
-    const frameBytes = end.offset - startOffset;
-    const backing = new Set<ArrayBufferLike>();
-    let objects = 2;
-    for (const { parts } of appended) {
-      for (const part of parts) backing.add(part.buffer);
-      objects += Math.max(parts.length, 1);
-    }
-    let pinnedBytes = 0;
-    for (const buffer of backing) pinnedBytes += buffer.byteLength;
-    // A view keeps its whole buffer alive, so small views of large buffers are copied out.
-    if (pinnedBytes > 2 * frameBytes) {
-      this.#keep(this.#copy());
-      pinnedBytes = 0;
-    }
-    this.heldBytes = Math.max(pinnedBytes, frameBytes) + objects * OBJECT_BYTES;
-  }
-
-  get records(): Buffer[] {
-    if (this.#records) return this.#records;
-    if (this.#appended.some(({ parts }) => parts.length !== 1)) return this.#keep(this.#copy());
-    return this.#keep(
-      this.#appended.map(({ parts: [part] }) => Buffer.from(part.buffer, part.byteOffset, part.length)),
-    );
-  }
-
-  #keep(records: Buffer[]): Buffer[] {
-    this.#appended = [];
-    this.#records = records;
-    return records;
-  }
-
-  #copy(): Buffer[] {
-    // Not from Node's shared pool, whose slab this would pin.
-    const joined = Buffer.allocUnsafeSlow(
-      this.end.offset - this.startOffset - this.#appended.length * FRAME_HEADER_BYTES,
-    );
-    let at = 0;
-    return this.#appended.map(({ parts, length }) => {
-      at = copyParts(parts, joined, at);
-      return joined.subarray(at - length, at);
-    });
-  }
 }
 
 /** The newest synced records, within a bound on the memory that they hold. */
@@ -76,10 +27,19 @@ export class MemoryTail {
     this.#start = start;
   }
 
-  add(records: readonly RecordParts[], startOffset: number, end: LogPosition): void {
-    const group = new KeptGroup(records, startOffset, end);
-    this.#groups.set(this.#oldest + this.#groups.size, group);
-    this.#heldBytes += group.heldBytes;
+  hasRoomFor(frameBytes: number): boolean {
+    return frameBytes < this.#bytesMax;
+  }
+
+  /** A group that was not joined into one buffer is left to the disk, and with it all earlier ones. */
+  add(buffers: readonly Uint8Array[], end: LogPosition): void {
+    const frames = buffers[0] as Buffer;
+    // Small groups share the slabs of Node's pool, and each keeps its whole slab alive.
+    const isShared = frames.buffer === this.#groups.get(this.#oldest + this.#groups.size - 1)?.frames.buffer;
+    const pinnedBytes = isShared ? 0 : frames.buffer.byteLength;
+    const heldBytes = OBJECT_BYTES + (buffers.length === 1 ? pinnedBytes : this.#bytesMax);
+    this.#groups.set(this.#oldest + this.#groups.size, { frames, end, heldBytes });
+    this.#heldBytes += heldBytes;
     while (this.#heldBytes > this.#bytesMax) {
       const evicted = this.#groups.get(this.#oldest) as KeptGroup;
       this.#groups.delete(this.#oldest++);
@@ -95,15 +55,17 @@ export class MemoryTail {
     let group = this.#groups.get(index);
     if (!group) return { records: [], end: logEnd };
     const { file } = group.end;
-    const start = file === from.file ? frameOffset(from.offset) : group.startOffset;
+    let offset = group.end.offset - group.frames.length;
+    const start = file === from.file ? frameOffset(from.offset) : offset;
     const records: Buffer[] = [];
-    let offset = group.startOffset;
     for (; group?.end.file === file; group = this.#groups.get(++index)) {
-      for (const record of group.records) {
-        const next = offset + FRAME_HEADER_BYTES + record.length;
+      const { frames, end } = group;
+      const base = end.offset - frames.length;
+      while (offset < end.offset) {
+        const next = offset + FRAME_HEADER_BYTES + frameRecordBytes(frames, offset - base);
         if (offset >= start) {
           if (records.length > 0 && next - start > bytesMax) return { records, end: { file, offset } };
-          records.push(record);
+          records.push(frames.subarray(offset - base + FRAME_HEADER_BYTES, next - base));
         } else if (next > start) {
           // Not a record's boundary. Reading the file reports that.
           return undefined;

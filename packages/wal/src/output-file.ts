@@ -78,13 +78,16 @@ export class OutputFile {
     this.#offset = FILE_HEADER_BYTES;
   }
 
-  async append(records: readonly RecordParts[], frameBytes: number): Promise<void> {
-    const buffers = encodeGroup(this.#salt, this.#offset, records);
+  /** The frames for the next `append`. */
+  encode(records: readonly RecordParts[], isJoined: boolean): Uint8Array[] {
+    return encodeGroup(this.#salt, this.#offset, records, isJoined);
+  }
+
+  async append(frames: Uint8Array[], frameBytes: number): Promise<void> {
     const end = this.#offset + frameBytes;
     const wantsZeros = end > this.#length && frameBytes <= SMALL_GROUP_BYTES;
     const zeroBytes = wantsZeros ? Math.max(0, Math.min(ZEROS.length, this.#rollBytes - end)) : 0;
-    if (zeroBytes > 0) buffers.push(ZEROS.subarray(0, zeroBytes));
-    await this.#commit(buffers, frameBytes + zeroBytes);
+    await this.#commit(zeroBytes > 0 ? [...frames, ZEROS.subarray(0, zeroBytes)] : frames, frameBytes + zeroBytes);
     this.#offset = end;
   }
 

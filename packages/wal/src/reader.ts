@@ -48,6 +48,8 @@ export class Reader implements LogReader {
   #position: LogPosition;
   #input: InputFile | undefined;
   #wake: (() => void) | undefined;
+  /** The last signal waited under. Its listener stays between waits, which is cheaper than one for each. */
+  #signal: AbortSignal | undefined;
   #isBusy = false;
   #isClosed = false;
 
@@ -56,7 +58,7 @@ export class Reader implements LogReader {
     this.#owner = owner;
     this.#position = from;
     this.#source = source;
-    this.#unsubscribe = source.subscribe?.(() => this.#wake?.());
+    this.#unsubscribe = source.subscribe?.(this.#onChange);
   }
 
   get position(): LogPosition {
@@ -90,7 +92,8 @@ export class Reader implements LogReader {
     if (this.#isClosed) return;
     this.#isClosed = true;
     this.#unsubscribe?.();
-    this.#wake?.();
+    this.#listenTo(undefined);
+    this.#onChange();
     if (!this.#isBusy) await this.#closeInput();
   }
 
@@ -101,16 +104,23 @@ export class Reader implements LogReader {
   }
 
   #change(signal: AbortSignal | undefined): Promise<void> {
+    this.#listenTo(signal);
     return new Promise((resolve) => {
-      const wake = (): void => {
-        this.#wake = undefined;
-        signal?.removeEventListener('abort', wake);
-        resolve();
-      };
-      this.#wake = wake;
-      signal?.addEventListener('abort', wake);
+      this.#wake = resolve;
     });
   }
+
+  #listenTo(signal: AbortSignal | undefined): void {
+    if (signal === this.#signal) return;
+    this.#signal?.removeEventListener('abort', this.#onChange);
+    signal?.addEventListener('abort', this.#onChange);
+    this.#signal = signal;
+  }
+
+  readonly #onChange = (): void => {
+    this.#wake?.();
+    this.#wake = undefined;
+  };
 
   async #readFiles(bytesMax: number, until: LogPosition): Promise<LogBatch> {
     let position = this.#position;

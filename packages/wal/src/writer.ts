@@ -64,6 +64,7 @@ export class LogWriter {
   readonly owner: string;
   readonly #layout: Layout;
   readonly #options: LogWriterOptions;
+  readonly #watchdog: Watchdog;
   #output: OutputFile;
   #end: LogPosition = { file: 1, offset: 0 };
   #pendingBytes = 0;
@@ -87,6 +88,8 @@ export class LogWriter {
     this.owner = owner;
     this.#options = options;
     this.#output = output;
+    const { syncTimeoutMs = 30_000 } = options;
+    this.#watchdog = new Watchdog(syncTimeoutMs, () => this.#fail(`the disk has not answered in ${syncTimeoutMs} ms`));
   }
 
   /** Use `LogFolder.create`, which makes the owner's folder first. */
@@ -105,7 +108,7 @@ export class LogWriter {
   }
 
   /**
-   * Appends the parts as one record. They are kept, not copied, and must never change afterwards. Resolves, in append
+   * Appends the parts as one record. They must not change until it settles. Resolves, in append
    * order, once the record is durable, with the number of its file. A rejected record may still be in the log.
    */
   append(parts: readonly Uint8Array[]): Promise<number> {
@@ -204,20 +207,18 @@ export class LogWriter {
   }
 
   async #drain(): Promise<void> {
-    const { syncTimeoutMs = 30_000 } = this.#options;
-    const watchdog = new Watchdog(syncTimeoutMs, () => this.#fail(`the disk has not answered in ${syncTimeoutMs} ms`));
     try {
       do {
+        this.#watchdog.watch();
         // The rest of this turn's appends join the group, and those just acknowledged are answered before we write.
         await endOfTurn();
         if (this.#nextOutput && !this.#failure) await this.#switchTo(this.#nextOutput);
         if (this.#groups.length > 0) await this.#commit(this.#groups[0]);
-        watchdog.noteProgress();
       } while (!this.#failure && (this.#groups.length > 0 || this.#nextOutput));
     } catch (error) {
       this.#fail(error);
     } finally {
-      watchdog.stop();
+      this.#watchdog.rest();
       this.#draining = undefined;
     }
   }
@@ -225,11 +226,11 @@ export class LogWriter {
   async #commit(group: Group): Promise<void> {
     if (group === this.#openGroup) this.#openGroup = undefined;
     const output = this.#output;
-    const startOffset = output.offset;
-    await output.append(group.records, group.frameBytes);
+    const frames = output.encode(group.records, this.#memory?.hasRoomFor(group.frameBytes) === true);
+    await output.append(frames, group.frameBytes);
     if (this.#failure) return;
     this.#end = { file: output.file, offset: output.offset };
-    this.#memory?.add(group.records, startOffset, this.#end);
+    this.#memory?.add(frames, this.#end);
     this.#groups.shift();
     this.#pendingBytes -= group.frameBytes;
     group.resolve(output.file);

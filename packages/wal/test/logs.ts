@@ -16,7 +16,8 @@ export function pathOf(file: number, place = `WALs/${OWNER}`) {
 export async function newLog(options?: Parameters<LogFolder['create']>[1]) {
   const disk = new FaultyDisk();
   const folder = folderOn(disk);
-  return { disk, folder, writer: await folder.create(OWNER, options) };
+  // Some tests leave a sync hanging for good, which must not fail a later test on a slow machine.
+  return { disk, folder, writer: await folder.create(OWNER, { syncTimeoutMs: 3_600_000, ...options }) };
 }
 
 export function append(writer: LogWriter, text: string) {

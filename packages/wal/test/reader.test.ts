@@ -47,14 +47,12 @@ describe('a live tail', () => {
     expect([await usesDisk(starts[0]), await usesDisk(starts[1])]).toEqual([true, false]);
   });
 
-  test('shares a whole buffer, but copies a small view out of a large one', async () => {
+  test('does not keep a large buffer alive for a small view of it', async () => {
     const { writer } = await newLog();
     const tail = writer.tail(START);
-    const large = Buffer.alloc(1 << 20);
-    await writer.append([large]);
-    await writer.append([large.subarray(0, 10)]);
+    await writer.append([Buffer.alloc(1 << 20).subarray(0, 5000)]);
     const { records } = (await tail.next(2 << 20))!;
-    expect([records[0].buffer === large.buffer, records[1].buffer.byteLength]).toEqual([true, 10]);
+    expect(records[0].buffer.byteLength).toBeLessThan(10_000);
   });
 
   test('can be aborted and resumed, and a close ends its wait', async () => {

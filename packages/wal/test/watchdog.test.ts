@@ -30,6 +30,7 @@ test('slow syncs that add up to more than the timeout are no failure, and an idl
   }
   expect(await Promise.all(appends)).toEqual([1, 1, 1, 1]);
   await new Promise(setImmediate);
+  vi.advanceTimersByTime(1000);
   expect(vi.getTimerCount()).toBe(0);
 });
 
