@@ -1,3 +1,6 @@
+export type { HBaseFamily } from './client/master.js';
 export { HBaseReceiver, type HBaseReceiverOptions } from './inbound/receiver.js';
+export type { RowDifference } from './migration/compare-rows.js';
+export { type HBaseSelection, HBaseTable } from './migration/hbase-table.js';
 export { prepareTable } from './outbound/prepare-table.js';
 export { RegionServerLink } from './outbound/region-server-link.js';

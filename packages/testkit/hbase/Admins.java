@@ -27,6 +27,12 @@ class Admins {
     return Clusters.admin(key).deleteTable(TableName.valueOf(name));
   }
 
+  static Future<?> setScope(String key, String name, String family, int scope) throws Exception {
+    AsyncAdmin admin = Clusters.admin(key);
+    var before = admin.getDescriptor(TableName.valueOf(name)).get().getColumnFamily(family.getBytes());
+    return admin.modifyColumnFamily(TableName.valueOf(name), ColumnFamilyDescriptorBuilder.newBuilder(before).setScope(scope).build());
+  }
+
   static Future<?> flush(String key, String table) throws Exception {
     return Clusters.admin(key).flush(TableName.valueOf(table));
   }

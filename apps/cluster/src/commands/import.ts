@@ -24,11 +24,14 @@ interface ImportOptions extends ConfigOptions, ReadOptions, ImporterOptions {
   readonly family?: string;
   readonly encoding?: string;
   readonly dryRun?: boolean;
+  readonly start?: string;
+  readonly stop?: string;
 }
 
 export async function importRows(table: string, file: string | undefined, given: ImportOptions): Promise<void> {
   const options = { ...given, separator: parseSeparator(given.separator) };
   checkEncoding(options.encoding);
+  refuseOptions(options, ['start', 'stop'], 'to a file');
   if (options.columns !== undefined)
     refuseOptions(options, ['key', 'family'], 'with --columns, which names every field');
   const { input, bytesTotal } = openInput(file);

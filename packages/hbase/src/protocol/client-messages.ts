@@ -45,8 +45,6 @@ const message = defineMessages(`
     optional uint64 scanner = 3;
     optional uint32 rows_max = 4;
     optional bool closes = 5;
-    optional bool takes_partial_rows = 7;
-    optional bool takes_heartbeats = 8;
   }
   message ScanResponse { optional uint64 scanner = 2; optional bool has_more_in_region = 8; }
 `);
@@ -98,7 +96,5 @@ export const ScanRequest: Message<{
   scanner?: Int64;
   rowsMax: number;
   closes?: boolean;
-  takesPartialRows?: boolean;
-  takesHeartbeats?: boolean;
 }> = message('ScanRequest');
 export const ScanResponse: Message<{ scanner: Int64; hasMoreInRegion: boolean }> = message('ScanResponse');

@@ -5,7 +5,16 @@
  *     key  = u16 row length | row | u8 family length | family | qualifier | i64 timestamp | u8 type
  *     tag  = u16 length of the rest | u8 type | bytes
  */
-import { copyBytes, NO_BYTES, readU16, readU32, WalshipError, writeU16, writeU32 } from '@walship/wire-protocol';
+import {
+  compareBytes,
+  copyBytes,
+  NO_BYTES,
+  readU16,
+  readU32,
+  WalshipError,
+  writeU16,
+  writeU32,
+} from '@walship/wire-protocol';
 
 export const Codec = {
   withoutTags: 'org.apache.hadoop.hbase.codec.KeyValueCodec',
@@ -39,6 +48,8 @@ export class KeyValueCursor {
   tagType = 0;
   tagStart = 0;
   tagLength = 0;
+  #previousRowStart = 0;
+  #previousRowLength = -1;
   #nextTag = 0;
   #end = 0;
 
@@ -48,6 +59,13 @@ export class KeyValueCursor {
 
   get exactTimestamp(): bigint {
     return this.bytes.readBigInt64BE(this.valueStart - TRAILER_BYTES);
+  }
+
+  /** Whether the cell before this one, if any, had another row. */
+  get startsRow(): boolean {
+    const { bytes, rowStart, rowLength } = this;
+    if (rowLength !== this.#previousRowLength) return true;
+    return compareBytes(bytes, rowStart, rowLength, bytes, this.#previousRowStart, rowLength) !== 0;
   }
 
   /** False at the end. Throws `BAD_FRAME` where lengths disagree. */
@@ -67,6 +85,8 @@ export class KeyValueCursor {
     if (qualifierStart > trailer) throw malformed(start);
     if (valueEnd < end && valueEnd + 2 + readU16(bytes, valueEnd) !== end) throw malformed(start);
 
+    this.#previousRowStart = this.rowStart;
+    this.#previousRowLength = start === 0 ? -1 : this.rowLength;
     this.rowStart = rowStart;
     this.rowLength = familyStart - 1 - rowStart;
     this.familyStart = familyStart;

@@ -1,0 +1,123 @@
+/** The commands that read a table of a running HBase. */
+import { once } from 'node:events';
+import {
+  canonicalTableName,
+  connect,
+  type Database,
+  isWalshipError,
+  messageOf,
+  namespaceOf,
+  printable,
+} from '@walship/client';
+import { formatClusterKey } from '@walship/coord';
+import { type HBaseFamily, type HBaseSelection, HBaseTable, type RowDifference } from '@walship/hbase';
+import { BulkError, badArgument } from '../bulk/errors.js';
+import { rangeOf, type SelectionOptions } from '../bulk/export/selection.js';
+import { counted, Progress } from '../bulk/progress.js';
+import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+
+interface HBaseOptions extends ConfigOptions, SelectionOptions {
+  readonly family?: string;
+}
+
+const FILE_OPTIONS =
+  'format key columns separator quotes empty encoding skip-lines from-line skip-bad-lines merge-rows dry-run'.split(
+    ' ',
+  );
+
+export async function importFromHBase(
+  name: string,
+  file: string | undefined,
+  options: HBaseOptions & { readonly fromHbase: string },
+): Promise<void> {
+  if (file !== undefined) throw badArgument('Give either a file or --from-hbase.');
+  const other = FILE_OPTIONS.find((option) => option.replace(/-(.)/g, (_, letter) => letter.toUpperCase()) in options);
+  if (other) throw badArgument(`--${other} does not apply with --from-hbase.`);
+  const table = await HBaseTable.open(options.fromHbase, canonicalTableName(name));
+  await using db = await connect(formatClusterKey((await loadConfiguration(options)).key));
+  const families = chosenFamilies(table, options);
+  const progress = new Progress({});
+  {
+    using _ = progress;
+    await prepare(db, table.name, families, progress);
+    const interruption = new AbortController();
+    for (const signal of ['SIGINT', 'SIGTERM'])
+      process.once(signal, () => interruption.abort(new Error('Interrupted.')));
+    let next: Buffer | undefined;
+    try {
+      for await (const page of table.importInto(db.cluster, selectionOf(families, options, progress))) {
+        progress.rows += page.rows;
+        progress.bytes += page.bytes;
+        next = page.resume;
+        interruption.signal.throwIfAborted();
+      }
+    } catch (error) {
+      const goOn = next ? `; to go on, add --start '${printable(next).replaceAll("'", '\\x27')}'` : '';
+      throw new BulkError('IMPORT_STOPPED', `${messageOf(error)} Imported ${counted(progress.rows, 'row')}${goOn}.`);
+    }
+  }
+  console.log(`Imported ${counted(progress.rows, 'row')} into ${table.name} ${progress.pace}.`);
+}
+
+export async function compareWithHBase(
+  name: string,
+  options: HBaseOptions & { readonly hbase: string },
+): Promise<void> {
+  const table = await HBaseTable.open(options.hbase, canonicalTableName(name));
+  await using db = await connect(formatClusterKey((await loadConfiguration(options)).key));
+  using progress = new Progress({ isHidden: true });
+  // Until the end says otherwise, which it never does if the reader of the output leaves early.
+  process.exitCode = 1;
+  let badRows = 0;
+  const print = ({ kind, row }: RowDifference): unknown => {
+    badRows++;
+    return process.stdout.write(`${kind}, rowkey=${printable(row)}\n`) || once(process.stdout, 'drain');
+  };
+  const selection = selectionOf(chosenFamilies(table, options), options, progress);
+  const goodRows = await table.compareWith(db.cluster, print, selection);
+  progress.rows = goodRows + badRows;
+  console.log(`GOODROWS=${goodRows}\nBADROWS=${badRows}\nCompared ${counted(progress.rows, 'row')} ${progress.pace}.`);
+  if (badRows === 0) process.exitCode = 0;
+}
+
+function chosenFamilies({ name, families }: HBaseTable, { family }: HBaseOptions): readonly HBaseFamily[] {
+  const chosen = families.filter((each) => family === undefined || each.name === family);
+  if (chosen.length > 0) return chosen;
+  throw badArgument(`In HBase, table ${name} has ${families.map((each) => each.name).join(', ')}, and no '${family}'.`);
+}
+
+function selectionOf(families: readonly HBaseFamily[], options: HBaseOptions, progress: Progress): HBaseSelection {
+  const onWait = (error: unknown): void => progress.say(`Waiting for HBase. ${messageOf(error)}`);
+  return { ...rangeOf(options), families: families.map(({ name }) => name), onWait };
+}
+
+/** Creates the table like HBase's, or checks that the one here would keep all that it is given. */
+async function prepare(
+  db: Database,
+  table: string,
+  families: readonly HBaseFamily[],
+  progress: Progress,
+): Promise<void> {
+  const ifExists = (error: unknown): void => {
+    if (!isWalshipError(error, 'NAMESPACE_EXISTS', 'TABLE_EXISTS')) throw error;
+  };
+  if (table.includes(':')) await db.admin.createNamespace(namespaceOf(table)).catch(ifExists);
+  const settings = families.map(({ name, versions, minVersions, ttlSeconds, replicationScope }) => [
+    name,
+    { versions, minVersions, ttlSeconds, replicationScope },
+  ]);
+  await db.admin
+    .createTable(table, Object.fromEntries(settings))
+    .then(() => progress.say(`Created table ${table} with the families that it has in HBase.`), ifExists);
+
+  const schema = await db.admin.describeTable(table);
+  for (const { name, versions, minVersions, ttlSeconds, replicationScope } of families) {
+    const ours = schema.families.find((family) => family.name === name);
+    if (!ours || ours.versions < versions || ours.minVersions < minVersions || ours.ttlSeconds < ttlSeconds) {
+      const alter = `alter '${table}', {NAME => '${name}', VERSIONS => ${versions}, MIN_VERSIONS => ${minVersions}, TTL => ${ttlSeconds}}`;
+      throw badArgument(`Table ${table} would not keep all of HBase's family ${name}. Run here: ${alter}`);
+    }
+    if (replicationScope === 0)
+      progress.say(`Family ${name} has REPLICATION_SCOPE 0 in HBase, so its later changes will not follow.`);
+  }
+}

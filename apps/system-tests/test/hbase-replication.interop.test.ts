@@ -1,0 +1,157 @@
+import type { Database } from '@walship/client';
+import { type HBase, HBaseDriver, startHBase } from '@walship/testkit';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { testbed } from '../src/for-test.js';
+import { linesIn } from './hbase-inbound/cells.js';
+import { inboundScenarios } from './hbase-inbound/scenarios.js';
+import { MIX_FAMILIES, Mix } from './hbase-outbound/mix.js';
+
+const ROUNDS = 50;
+const MIX_SIZE = 100_000;
+const SETTLED = { timeout: 120_000, interval: 1000 };
+
+let driver: HBaseDriver;
+let hbase: HBase;
+const call = <Result>(method: string, ...args: unknown[]) => driver.call<Result>(method, hbase.key, ...args);
+
+beforeAll(async () => {
+  driver = await HBaseDriver.start();
+  hbase = await startHBase(driver);
+}, 400_000);
+
+afterAll(async () => {
+  await hbase?.close();
+  await driver?.[Symbol.asyncDispose]();
+});
+
+async function startWalship(servers = 1) {
+  const bed = testbed();
+  const cluster = await bed.cluster((await bed.coordinator()).key('/walship'), { servers });
+  const run = (...args: string[]) => bed.run([...args, '--cluster', cluster.key]);
+  return { cluster, db: await cluster.connect(), run };
+}
+
+/** The first few cells that only one side has. */
+async function differences(db: Database, table: string) {
+  const [ours, theirs] = await Promise.all([linesIn(db, table), call<string[]>('Mixes.lines', table)]);
+  const only = (side: string, a: string[], b: Set<string>) =>
+    a.flatMap((line) => (b.has(line) ? [] : `${side} ${table} ${line}`)).slice(0, 5);
+  expect(theirs.length).toBeGreaterThan(0);
+  return [...only('walship', ours, new Set(theirs)), ...only('HBase', theirs, new Set(ours))];
+}
+
+describe('HBase as a source', () => inboundScenarios(() => ({ driver, hbase })));
+
+describe('walship and a real HBase', { timeout: 600_000 }, () => {
+  test('a migration: existing rows merge with the live stream, and the way back does not echo', async () => {
+    const { cluster, db, run } = await startWalship();
+    const table = 'shop:moved';
+    const families = { all: { VERSIONS: 1000, REPLICATION_SCOPE: 1 }, few: { VERSIONS: 3 }, one: {} };
+    await call('Admins.createNamespace', 'shop');
+    await call('Admins.createTable', table, families, ['dated5', 'row3']);
+    const mix = new Mix({ seed: 1, rows: 300, side: 1 });
+    const write = async (rounds: number) => {
+      for (let round = 0; round < rounds; round++) await call('Mixes.apply', table, mix.round(300));
+    };
+    // Written out of scope, these are in no log that HBase will ship.
+    await write(10);
+    for (const family of ['few', 'one']) await call('Admins.setScope', table, family, 1);
+    await call('Admins.addPeer', 'moved', cluster.key, [table]);
+    const [imported] = await Promise.all([run('import', table, '--from-hbase', hbase.key), write(20)]);
+    expect(imported).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Imported \d+ rows into shop:moved/) });
+    await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
+    expect(await run('import', table, '--from-hbase', hbase.key, '--start', 'row')).toMatchObject({ code: 0 });
+    expect(await run('compare', table, '--hbase', hbase.key)).toMatchObject({ code: 0 });
+
+    await db.admin.addPeer('back', { clusterKey: hbase.key, state: 'DISABLED', copyData: false });
+    const [gone, changed] = (await db.table(table).scan({ limit: 2 }).toArray()).map(({ key }) => key);
+    await db.table(table).batch([
+      { row: gone, delete: true },
+      { row: changed, put: { 'one:new': 'x' } },
+      { row: 'zzz', put: { 'one:new': 'x' } },
+    ]);
+    const lines = [
+      `ONLY_IN_HBASE, rowkey=${gone}`,
+      `CONTENT_DIFFERENT, rowkey=${changed}`,
+      'ONLY_IN_WALSHIP, rowkey=zzz',
+    ];
+    const compared = await run('compare', table, '--hbase', hbase.key);
+    expect([compared.code, ...compared.stdout.split('\n').slice(0, 3)]).toEqual([1, ...lines]);
+
+    await db.admin.enablePeer('back');
+    await db.admin.waitForReplication('back');
+    await write(1);
+    await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
+    const { peers } = await db.admin.replicationStatus();
+    expect(peers[0].queues[0].rowsShipped).toBe(3);
+    await call('Admins.removePeer', 'moved');
+  });
+
+  test('a table that HBase refuses waits alone, with the reason, until that is mended', async () => {
+    const { db } = await startWalship();
+    const scoped = { replicationScope: 1 } as const;
+    await db.admin.createNamespace('late');
+    await db.admin.createTable('late:absent', { f: { ...scoped, versions: 2 } }, { splits: ['m'] });
+    await db.admin.createTable('narrow', { f: scoped, g: scoped });
+    await db.admin.createTable('fine', { f: scoped });
+    await Promise.all(['narrow', 'fine'].map((name) => call('Admins.createTable', name, { f: {} }, [])));
+    await db.admin.addPeer('hbase', { clusterKey: hbase.key });
+    await db.table('late:absent').put('r', { 'f:q': 'v' });
+    await db.table('narrow').put('r', { 'f:q': 'v', 'g:q': 'v' });
+    const twice = ['first', 'last'].map((value) => ({ family: 'f', qualifier: 'q', value }));
+    await db.table('fine').put('r', twice);
+
+    const error = async () => (await db.admin.replicationStatus()).peers[0].error;
+    await expect.poll(error).toMatch(/late:absent waits: .*HBase has no such table/);
+    await expect.poll(error).toMatch(/narrow waits: .*no family 'g'/);
+    expect(await differences(db, 'fine')).toEqual([]);
+    await expect(db.admin.enableTableReplication('narrow')).rejects.toThrow(
+      /it has f \(VERSIONS 1.*Alter one to match/,
+    );
+    await expect(db.admin.verifyReplication('hbase')).rejects.toThrow(/is HBase.*walship compare/);
+
+    await db.admin.enableTableReplication('late:absent');
+    await db.admin.alterTable('narrow', { dropFamilies: ['g'] });
+    await db.admin.waitForReplication('hbase');
+    for (const table of ['late:absent', 'narrow']) expect(await differences(db, table)).toEqual([]);
+  });
+
+  test('a mix of 100,000 writes reads the same in each direction and two-way, with each side killed midway', async () => {
+    const { cluster, db } = await startWalship(2);
+    const tables = ['to_hbase', 'from_hbase', 'two_way'];
+    const inHBase = Object.entries(MIX_FAMILIES).map(([name, { versions }]) => [
+      name,
+      { VERSIONS: versions, REPLICATION_SCOPE: 1 },
+    ]);
+    for (const table of tables) await db.admin.createTable(table, MIX_FAMILIES, { splits: ['row2'] });
+    await Promise.all(tables.map((table) => call('Admins.createTable', table, Object.fromEntries(inHBase), [])));
+    await call('Admins.addPeer', 'mix', cluster.key, ['from_hbase', 'two_way']);
+
+    const [rows, size] = [4000, MIX_SIZE / ROUNDS];
+    const toHBase = new Mix({ seed: 2, rows, side: 0, isSoleWalshipWriter: true });
+    const fromHBase = new Mix({ seed: 3, rows, side: 1 });
+    const [here, there] = ([0, 1] as const).map((side) => new Mix({ seed: 4 + side, rows, side }));
+    for (let round = 0; round < ROUNDS; round++) {
+      await Promise.all([
+        db.table('to_hbase').batch(toHBase.round(size)),
+        db.table('two_way').batch(here.round(size / 2)),
+        call('Mixes.apply', 'from_hbase', fromHBase.round(size)),
+        call('Mixes.apply', 'two_way', there.round(size / 2)),
+        // Late, so that a copy meets the live edits.
+        round === 5 && db.admin.addPeer('hbase', { clusterKey: hbase.key, tableCfs: { to_hbase: [], two_way: [] } }),
+        round === 12 && call('Admins.flush', 'to_hbase'),
+        round === 20 && cluster.servers[0].kill().then(() => cluster.addServer()),
+        round === 30 && hbase.restart(),
+        round === 40 && db.admin.resyncPeer('hbase'),
+      ]);
+    }
+
+    await db.admin.waitForReplication('hbase');
+    expect(await differences(db, 'to_hbase')).toEqual([]);
+    for (const table of tables.slice(1)) await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
+    await call('Admins.flush', 'to_hbase');
+    await call('Reads.compact', 'to_hbase');
+    expect(await differences(db, 'to_hbase')).toEqual([]);
+    await call('Admins.removePeer', 'mix');
+  });
+});

@@ -1,0 +1,73 @@
+import type { Cluster } from '@walship/client';
+import { type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
+import { type HBaseFamily, HBaseMaster } from '../client/master.js';
+import { readRegistry } from '../client/registry.js';
+import { type Page, scanTable } from '../client/scan.js';
+import { compareRows, type RowDifference } from './compare-rows.js';
+import { importPage } from './import-page.js';
+
+export interface HBaseSelection extends Partial<KeyRange> {
+  /** By default all. */
+  readonly families?: readonly string[];
+  /** Told when HBase stops answering. The read then waits two minutes for it. */
+  readonly onWait?: (error: unknown) => void;
+}
+
+/** A table of a running HBase, read through its own protocol. */
+export class HBaseTable {
+  readonly name: string;
+  readonly families: readonly HBaseFamily[];
+  readonly #key: string;
+  readonly #clusterId: string;
+
+  /** `name` is `namespace:table`, or `table` in the default namespace. */
+  static async open(key: string, name: string): Promise<HBaseTable> {
+    const { clusterId, master: server } = await readRegistry(key);
+    using master = new HBaseMaster(server);
+    const families = await master.families(name);
+    if (!families) throw new WalshipError('TABLE_NOT_FOUND', `HBase at ${key} has no table ${name}.`);
+    return new HBaseTable(key, clusterId, name, families);
+  }
+
+  private constructor(key: string, clusterId: string, name: string, families: readonly HBaseFamily[]) {
+    this.#key = key;
+    this.#clusterId = clusterId;
+    this.name = name;
+    this.families = families;
+  }
+
+  /**
+   * Writes every version to the table of this name, as if HBase had shipped it. So it merges with what HBase does ship,
+   * before or after, and a repeat changes nothing. Yields each page once it is durable.
+   */
+  async *importInto(
+    cluster: Cluster,
+    selection: HBaseSelection = {},
+  ): AsyncGenerator<{ rows: number; bytes: number; resume: Buffer }> {
+    for await (const { cells, rows, resume } of this.#scan(selection)) {
+      await importPage(cluster, this.name, this.#clusterId, cells);
+      yield { rows, bytes: cells.length, resume };
+    }
+  }
+
+  /** Compares every version with the table of this name, and gives the number of rows that agree. */
+  compareWith(
+    cluster: Cluster,
+    onDifference: (difference: RowDifference) => unknown,
+    selection: HBaseSelection = {},
+  ): Promise<number> {
+    const { start, stop } = selection;
+    const columns = this.#chosen(selection).map((family) => ({ family }));
+    const ours = cluster.scanPages(this.name, { start, stop, options: { columns, versions: 2 ** 31 - 1 } });
+    return compareRows(ours, this.#scan(selection), onDifference);
+  }
+
+  #scan(selection: HBaseSelection): AsyncGenerator<Page> {
+    const { start = NO_BYTES, stop = NO_BYTES, onWait } = selection;
+    return scanTable({ key: this.#key, table: this.name, start, stop, families: this.#chosen(selection), onWait });
+  }
+
+  #chosen({ families }: HBaseSelection): readonly string[] {
+    return families ?? this.families.map(({ name }) => name);
+  }
+}
