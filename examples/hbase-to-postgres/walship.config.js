@@ -1,0 +1,5 @@
+import { postgresSink } from '@walship/sink-postgres';
+
+export default {
+  sinks: { postgres: postgresSink({ url: process.env.DATABASE_URL }) },
+};
