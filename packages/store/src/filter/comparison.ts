@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { compareBytes, type KeyRange, keyAfter, messageOf, NO_BYTES, prefixRange } from '@walship/wire-protocol';
 import { badFilter } from './filter.js';
+import { spend } from './work.js';
 
 /** Matching takes time in proportion to the text times the program. */
 const REGEX_PROGRAM_MAX = 2000;
@@ -24,16 +25,26 @@ export interface Comparison {
   readonly ranges?: readonly KeyRange[];
 }
 
+interface TextMatcher {
+  matches(text: string): boolean;
+  readonly stepsPerByte: number;
+}
+
 /** `comparator` is the text `kind:operand`, found at position `at`. */
 export function parseComparison(operator: string, comparator: Buffer, at: number): Comparison {
   const colon = comparator.indexOf(':');
   const kind = comparator.toString('latin1', 0, Math.max(colon, 0)).toLowerCase();
   const operand = comparator.subarray(colon + 1);
   if (kind === 'binary' || kind === 'binaryprefix') return binaryComparison(operator, operand, kind === 'binaryprefix');
-  const matches = textMatcher(kind, operand, at);
+  const { matches, stepsPerByte } = textMatcher(kind, operand, at);
   if (operator !== '=' && operator !== '!=') throw badFilter(at, `${kind} works only with = and !=`);
   const wanted = operator === '=';
-  return { holds: (bytes, start, length) => matches(bytes.toString('utf8', start, start + length)) === wanted };
+  return {
+    holds(bytes, start, length) {
+      spend(stepsPerByte * length);
+      return matches(bytes.toString('utf8', start, start + length)) === wanted;
+    },
+  };
 }
 
 export function binaryComparison(operator: string, operand: Buffer, isPrefix: boolean): Comparison {
@@ -53,10 +64,10 @@ export function binaryComparison(operator: string, operand: Buffer, isPrefix: bo
   };
 }
 
-function textMatcher(kind: string, operand: Buffer, at: number): (text: string) => boolean {
+function textMatcher(kind: string, operand: Buffer, at: number): TextMatcher {
   if (kind === 'substring') {
     const part = operand.toString().toLowerCase();
-    return (text) => text.toLowerCase().includes(part);
+    return { matches: (text) => text.toLowerCase().includes(part), stepsPerByte: 1 };
   }
   if (kind === 'regexstring' || kind === 'regexstringnocase') return regexMatcher(operand, kind !== 'regexstring', at);
   throw badFilter(
@@ -66,12 +77,14 @@ function textMatcher(kind: string, operand: Buffer, at: number): (text: string) 
 }
 
 /** RE2 never backtracks, so no pattern takes exponential time. It loads on first use. */
-function regexMatcher(pattern: Buffer, ignoresCase: boolean, at: number): (text: string) => boolean {
+function regexMatcher(pattern: Buffer, ignoresCase: boolean, at: number): TextMatcher {
   const { RE2JS }: typeof import('re2js') = require('re2js');
   try {
     const flags = RE2JS.DOTALL | (ignoresCase ? RE2JS.CASE_INSENSITIVE : 0);
     const regex = pattern.length <= REGEX_BYTES_MAX ? RE2JS.compile(pattern.toString(), flags) : undefined;
-    if (regex && regex.programSize() <= REGEX_PROGRAM_MAX) return (text) => regex.test(text);
+    if (regex && regex.programSize() <= REGEX_PROGRAM_MAX) {
+      return { matches: (text) => regex.test(text), stepsPerByte: regex.programSize() };
+    }
   } catch (error) {
     throw badFilter(at, `${messageOf(error)} (the syntax is RE2's, which has no backreferences or lookaround)`);
   }

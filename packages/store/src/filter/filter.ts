@@ -1,34 +1,62 @@
 import { type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
 import type { RowCell } from '../row/row-cells.js';
 
-export interface FilterCell extends RowCell {
-  /** What the result has in place of the value. Later filters still test the value itself. */
-  readonly shows?: 'nothing' | 'length';
-  /** Left out of the result, though later filters see it. */
-  readonly hidden?: boolean;
+/**
+ * What a filter says of a cell: whether it passes, in the lowest bit, and what the filter wants to see next.
+ * Cells that are jumped over reach no filter, which those that count or remember can tell.
+ */
+export const PASS = 1;
+export const NEXT_CELL = 0;
+export const NEXT_COLUMN = 2;
+export const NEXT_FAMILY = 4;
+/** On to the filter's `target`, or to the next cell if it has none. */
+export const SEEK = 6;
+
+/** A qualifier in the present family, or the rows with a prefix. */
+export interface Target {
+  readonly key: Buffer;
+  /** For rows: a number that stands for this target in the filter state, and the least key above them. */
+  readonly rows?: { readonly id: number; readonly stop: Buffer };
 }
 
 export interface FilterState {
   readonly reversed: boolean;
   /** How many of each column the read returns. */
   readonly versions: number;
-  /** What the read's filters have counted so far. Each that counts has a slot, which starts out empty. */
+  /** What outlasts a row, and travels with a scan from page to page. A slot starts out empty. */
   readonly counts: number[];
 }
 
-/** Holds no state of its own, so one parsed filter serves every read. */
+/**
+ * The steps are HBase's, in its order, since what a combination of filters returns follows from them.
+ * A row is judged in one go, so a filter may remember things until `endRow` and still serve every read.
+ * `block` starts with an edit of the row.
+ */
 export interface Filter {
-  /** The cells that pass, of those that reach it: at least one, in order, all of the row that `block` starts with. */
-  select(block: Buffer, cells: readonly FilterCell[], state: FilterState): readonly FilterCell[];
-  /** Follows each row, with whether the read returns it. */
-  endRow?(isReturned: boolean, state: FilterState): void;
-  /** Whether no further row can pass. */
+  rejectsKey?(block: Buffer, reversed: boolean, state: FilterState): boolean;
+  judge(block: Buffer, cell: RowCell, state: FilterState): number;
+  /** After a `SEEK`. */
+  target?(state: FilterState): Target | undefined;
+  /** What to return in place of the value of the cell that has just passed. */
+  reshape?(value: Buffer): Buffer;
+  /** Asked of each cell that passed, once the row has been seen. */
+  drops?(block: Buffer, cell: RowCell): boolean;
+  /** Asked last, if any cell is left. */
+  rejectsRow?(state: FilterState): boolean;
+  endRow?(): void;
+  /** Whether nothing more can pass. */
   isDone?(state: FilterState): boolean;
-  /** No row outside these can pass. They are in order, and do not overlap. */
+  /** No cell of a row outside these passes. They are in order, and do not overlap. */
   ranges?(reversed: boolean): readonly KeyRange[];
+  /** An `AND` asks it for a target even when a filter to its left has failed the cell. */
+  readonly leadsSeeks?: boolean;
+  /** The only family that it needs in order to reject a row. */
+  readonly decidingFamily?: Buffer;
+  /** It is done only until the row ends. */
+  readonly resumes?: boolean;
 }
 
-export function rangesOf(filter: Filter | undefined, reversed: boolean): readonly KeyRange[] {
+export function rangesOf(filter: Pick<Filter, 'ranges'> | undefined, reversed: boolean): readonly KeyRange[] {
   return filter?.ranges?.(reversed) ?? [{ start: NO_BYTES, stop: NO_BYTES }];
 }
 

@@ -6,8 +6,9 @@
 import { printable } from '@walship/wire-protocol';
 import { Arguments, type Token } from './arguments.js';
 import { CATALOGUE } from './catalogue.js';
-import { allOf, anyOf, skipping, whileMatching, withoutSeeking } from './combinators.js';
+import { allOf, anyOf, skipping, whileMatching } from './combinators.js';
 import { badFilter, type Filter } from './filter.js';
+import { Sieve } from './sieve.js';
 
 const FILTER_BYTES_MAX = 128 * 1024;
 const FILTERS_MAX = 1000;
@@ -15,9 +16,9 @@ const DEPTH_MAX = 64;
 const REMEMBERED_MAX = 32;
 
 /** Each page of a scan brings its filter again. */
-const remembered = new Map<string, Filter>();
+const remembered = new Map<string, Sieve>();
 
-export function parseFilter(bytes: Buffer): Filter {
+export function parseFilter(bytes: Buffer): Sieve {
   if (bytes.length > FILTER_BYTES_MAX)
     throw badFilter(FILTER_BYTES_MAX, `a filter has at most ${FILTER_BYTES_MAX} bytes`);
   const text = bytes.toString('latin1');
@@ -45,18 +46,24 @@ function tokenize(source: string): Token[] {
 class Parser {
   readonly #tokens: readonly Token[];
   #next = 0;
-  #filters = 0;
+  readonly #named: Filter[] = [];
   #slots = 0;
+  #stepsPerCell = 0;
   #hasWhile = false;
 
   constructor(tokens: readonly Token[]) {
     this.#tokens = tokens;
   }
 
-  parse(): Filter {
+  parse(): Sieve {
     const filter = this.#any(0);
     if (this.#token.kind !== 'end') throw this.#expected('AND, OR or the end');
-    return this.#hasWhile ? withoutSeeking(filter) : filter;
+    return new Sieve(filter, {
+      named: this.#named,
+      slots: this.#slots,
+      hasWhile: this.#hasWhile,
+      stepsPerCell: this.#stepsPerCell,
+    });
   }
 
   get #token(): Token {
@@ -82,18 +89,18 @@ class Parser {
       this.#hasWhile = true;
       return whileMatching(this.#term(depth + 1), this.#slots++);
     }
-    if (!this.#accept('(')) return this.#call();
+    if (!this.#accept('(')) return this.#call(depth);
     const filter = this.#any(depth + 1);
     if (!this.#accept(')')) throw this.#expected('AND, OR or )');
     return filter;
   }
 
-  #call(): Filter {
+  #call(depth: number): Filter {
     const { kind, text: name, at } = this.#token;
     if (kind !== 'word' || name === 'AND' || name === 'OR') throw this.#expected('a filter');
     const make = CATALOGUE.get(name);
     if (!make) throw badFilter(at, `${name.slice(0, 60)} is not one of ${[...CATALOGUE.keys()].join(', ')}`);
-    if (++this.#filters > FILTERS_MAX) throw badFilter(at, `at most ${FILTERS_MAX} filters can be combined`);
+    if (this.#named.length === FILTERS_MAX) throw badFilter(at, `at most ${FILTERS_MAX} filters can be combined`);
     this.#next++;
     if (!this.#accept('(')) throw this.#expected(`( after ${name}`);
     const tokens: Token[] = [];
@@ -105,6 +112,8 @@ class Parser {
     const args = new Arguments(name, [...tokens, this.#tokens[this.#next - 1]]);
     const filter = make(args, () => this.#slots++);
     args.end();
+    this.#named.push(filter);
+    this.#stepsPerCell += 1 + depth;
     return filter;
   }
 

@@ -1,9 +1,12 @@
 import { BlockBuilder, editEnd, type ReadOptions, rowLength, rowOf, rowStart } from '@walship/wire-protocol';
+import { filterSteps } from '../filter/work.js';
 import type { Families } from '../row/families.js';
 import type { Reader } from './reader.js';
 import { RowView } from './row-view.js';
 
 const BODY_BYTES_MAX = 4 * 1024 * 1024;
+/** An answer ends after this much filtering, so that other requests get a turn. */
+const FILTER_STEPS_MAX = 2 ** 20;
 const BYTES_EXPECTED_PER_KEY_BYTE = 5;
 
 /** `readerOf` gives the reader of an edit's row: null if the row is absent, and undefined to end the answer before it. */
@@ -23,9 +26,10 @@ export function getRows(
   let view = viewOf(first);
   const out = new BlockBuilder(Math.min(BYTES_EXPECTED_PER_KEY_BYTE * keys.length, BODY_BYTES_MAX));
   let rows = 0;
+  const stepsMax = filterSteps() + FILTER_STEPS_MAX;
   for (let edit = 0; edit < keys.length && out.length < BODY_BYTES_MAX; edit = editEnd(keys, edit), rows++) {
     const reader = readerOf(edit);
-    if (reader === undefined) break;
+    if (reader === undefined || filterSteps() > stepsMax) break;
     if (reader) {
       if (reader.families !== families) [families, view] = [reader.families, viewOf(reader)];
       const start = rowStart(edit);

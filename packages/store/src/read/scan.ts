@@ -9,6 +9,7 @@ import {
 } from '@walship/wire-protocol';
 import type { Cursor, Merge } from '../cursor.js';
 import { type FilterState, rangesOf } from '../filter/filter.js';
+import { filterSteps } from '../filter/work.js';
 import { editBytes, SoughtKey } from '../keys.js';
 import { RowEdits } from '../row/row-edits.js';
 import type { Reader } from './reader.js';
@@ -147,7 +148,9 @@ class PageScan {
     }
     if (this.#defers(row)) return undefined;
     this.#uncheckedBytes += stepped.length + SLOW_ROW_BYTES;
+    const stepsBefore = filterSteps();
     if (view.write(row, this.#state, page)) this.rows++;
+    this.#uncheckedBytes += filterSteps() - stepsBefore;
     return top;
   }
 }

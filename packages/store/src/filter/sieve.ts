@@ -1,0 +1,156 @@
+import { CellType, cellValueOf, compareRowToKey, type KeyRange, NO_BYTES } from '@walship/wire-protocol';
+import { compareColumns, type RowCell } from '../row/row-cells.js';
+import { type CellTest, onFamily } from './cell-tests.js';
+import { binaryComparison } from './comparison.js';
+import { type Filter, type FilterState, NEXT_COLUMN, PASS, rangesOf, SEEK, type Target } from './filter.js';
+import { isJumped } from './jump.js';
+import { spend, workOn } from './work.js';
+
+export interface FilterCell extends RowCell {
+  /** What the result has in place of the value. */
+  readonly shows?: Buffer;
+}
+
+/** What the parser found in a whole filter. */
+interface Makeup {
+  /** The filters that it combines. */
+  readonly named: readonly Filter[];
+  /** How many places in the state they have claimed. */
+  readonly slots: number;
+  readonly hasWhile: boolean;
+  readonly stepsPerCell: number;
+}
+
+const NONE: readonly FilterCell[] = [];
+
+/** Takes rows through a whole filter, showing it the keys and cells that an HBase region would, in the same order. */
+export class Sieve {
+  /** Whether a row that has nothing to return can still end the scan. */
+  readonly hasWhile: boolean;
+  readonly #filter: Filter;
+  readonly #stepsPerCell: number;
+  /** If each filter needs one family to reject a row, a forward read judges those first, and the rest if it stays. */
+  readonly #decides: CellTest | undefined;
+  /**
+   * A seek to later rows moves one family only, and a WHILE notices which rows it is then shown. From `#seekSlot`,
+   * the state has a slot for each family, with one more than the id of the target that it is on its way to.
+   */
+  readonly #rowTargets = new Map<number, Target>();
+  readonly #seekSlot: number;
+
+  constructor(filter: Filter, { named, slots, hasWhile, stepsPerCell }: Makeup) {
+    this.#stepsPerCell = stepsPerCell;
+    this.#filter = filter;
+    this.hasWhile = hasWhile;
+    this.#seekSlot = slots;
+    const deciding = named.flatMap(({ decidingFamily }) => decidingFamily ?? []);
+    if (deciding.length === named.length) {
+      const tests = deciding.map((family) => onFamily(binaryComparison('=', family, false)));
+      this.#decides = (block, cell) => tests.some((test) => test(block, cell));
+    }
+    // A filter that resumes may pass cells of the rows that the others would jump over.
+    if (!hasWhile || named.some(({ resumes }) => resumes)) return;
+    for (const one of named) {
+      const target = one.target?.({ reversed: false, versions: 1, counts: [] });
+      if (target?.rows) this.#rowTargets.set(target.rows.id + 1, target);
+    }
+  }
+
+  /** Whether no further row can pass. */
+  isDone(state: FilterState): boolean {
+    return this.#filter.isDone?.(state) === true;
+  }
+
+  /** The rows to read. One that cannot pass may still end a WHILE, so then a scan may stop early but not jump ahead. */
+  ranges(reversed: boolean): readonly KeyRange[] {
+    const ranges = rangesOf(this.#filter, reversed);
+    if (!this.hasWhile || ranges.length === 0) return ranges;
+    const [{ start }, { stop }] = [ranges[0], ranges[ranges.length - 1]];
+    return [reversed ? { start, stop: NO_BYTES } : { start: NO_BYTES, stop }];
+  }
+
+  /**
+   * What the read returns of the row that `block` starts with. `cells` are those within its columns and time range.
+   * `present` are those that make the filter see the row's key.
+   */
+  select(
+    block: Buffer,
+    cells: readonly RowCell[],
+    present: readonly RowCell[],
+    state: FilterState,
+  ): readonly FilterCell[] {
+    if (this.isDone(state) || !this.#isReached(block, present, state)) return NONE;
+    try {
+      workOn(block);
+      spend(this.#stepsPerCell * present.length);
+      return this.#select(block, cells, state);
+    } finally {
+      this.#filter.endRow?.();
+      workOn(undefined);
+    }
+  }
+
+  #select(block: Buffer, cells: readonly RowCell[], state: FilterState): readonly FilterCell[] {
+    const filter = this.#filter;
+    const decides = state.reversed ? undefined : this.#decides;
+    const first = decides ? cells.filter((cell) => decides(block, cell)) : cells;
+    if (filter.rejectsKey?.(block, state.reversed, state)) {
+      // Going forwards, HBase leaves a row by reading through it.
+      if (this.hasWhile && !state.reversed) this.#judge(block, first, state);
+      return NONE;
+    }
+    let passed = this.#judge(block, first, state);
+    if (passed.length === 0) return NONE;
+    if (filter.drops) passed = passed.filter((cell) => !filter.drops?.(block, cell));
+    if (passed.length > 0 && filter.rejectsRow?.(state)) return NONE;
+    if (!decides || first.length === cells.length) return passed;
+    const rest = cells.filter((cell) => !decides(block, cell));
+    return passed.concat(this.#judge(block, rest, state)).sort((a, b) => a.family - b.family);
+  }
+
+  #judge(block: Buffer, cells: readonly RowCell[], state: FilterState): FilterCell[] {
+    const filter = this.#filter;
+    const passed: FilterCell[] = [];
+    let lastPut: RowCell | undefined;
+    let versions = 0;
+    for (let at = 0; at < cells.length && !filter.isDone?.(state); ) {
+      const cell = cells[at++];
+      if (this.#isSeeking(block, cell, state)) continue;
+      let verdict = filter.judge(block, cell, state);
+      if (verdict & PASS && cell.type === CellType.put) {
+        versions = lastPut && compareColumns(block, lastPut, cell) === 0 ? versions + 1 : 1;
+        lastPut = cell;
+        if (versions > state.versions) verdict = NEXT_COLUMN;
+      }
+      if (verdict & PASS) {
+        passed.push(filter.reshape ? { ...cell, shows: filter.reshape(cellValueOf(block, cell.cell)) } : cell);
+      }
+      const target = verdict === SEEK ? this.#follow(cell, state) : undefined;
+      while (at < cells.length && isJumped(block, cells[at], cell, verdict & ~PASS, target)) at++;
+    }
+    return passed;
+  }
+
+  /** Where a seek from this cell goes. A reversed scan does not seek within a row. */
+  #follow({ family }: RowCell, state: FilterState): Target | undefined {
+    const target = this.#filter.target?.(state);
+    if (!target?.rows) return state.reversed ? undefined : target;
+    if (this.#rowTargets.size > 0) state.counts[this.#seekSlot + family] = target.rows.id + 1;
+    return target;
+  }
+
+  #isReached(block: Buffer, present: readonly RowCell[], state: FilterState): boolean {
+    const decides = state.reversed ? undefined : this.#decides;
+    for (const cell of present) {
+      if ((!decides || decides(block, cell)) && !this.#isSeeking(block, cell, state)) return true;
+    }
+    return false;
+  }
+
+  /** Whether the cell's family is on its way to a later row. */
+  #isSeeking(block: Buffer, { family }: RowCell, { counts, reversed }: FilterState): boolean {
+    const target = this.#rowTargets.size > 0 ? this.#rowTargets.get(counts[this.#seekSlot + family]) : undefined;
+    if (!target?.rows) return false;
+    return reversed ? compareRowToKey(block, 0, target.rows.stop) >= 0 : compareRowToKey(block, 0, target.key) < 0;
+  }
+}

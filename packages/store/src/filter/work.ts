@@ -1,0 +1,32 @@
+/** Counts what filters do. Reads are synchronous, so a row that took minutes would cost the server its session. */
+import { printable, rowOf, WalshipError } from '@walship/wire-protocol';
+
+/** A few seconds of the slowest kind of step, a regular expression's. */
+const ROW_STEPS_MAX = 2 ** 26;
+
+let row: Buffer | undefined;
+let rowSteps = 0;
+let allSteps = 0;
+
+/** `block` starts with an edit of the row that is judged from now on, if any is. */
+export function workOn(block: Buffer | undefined): void {
+  row = block;
+  rowSteps = 0;
+}
+
+/** Comes before the work, and throws if the row would then have had too much. */
+export function spend(steps: number): void {
+  if (row && rowSteps + steps > ROW_STEPS_MAX) {
+    throw new WalshipError(
+      'BAD_FILTER',
+      `The filter needs over ${ROW_STEPS_MAX} steps for row '${printable(rowOf(row, 0).subarray(0, 100))}'. Simplify it, or read fewer columns.`,
+    );
+  }
+  rowSteps += steps;
+  allSteps += steps;
+}
+
+/** All steps so far. By its growth a read knows when to let others run. */
+export function filterSteps(): number {
+  return allSteps;
+}
