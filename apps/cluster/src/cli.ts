@@ -172,6 +172,7 @@ program
   .description('measure two one-server clusters on this machine')
   .option('--rows <n>', 'rows to load, drain and scan; fewer also shorten the rest', parsed(count(1000)), 5_000_000)
   .option('--only <workloads>', 'some of load,reads,drain,puts,lag')
+  .option('--tls', 'with TLS and credentials on every link')
   .addOption(setOption)
   .option('--json', 'print the figures as one JSON object')
   .action(async (options) => (await import('./commands/bench.js')).bench(options));

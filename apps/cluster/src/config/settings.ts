@@ -90,7 +90,7 @@ export const SETTINGS = {
     about: 'Scanners and streamed replies that a REST gateway keeps open at once.',
   },
   'hbase.client.scanner.timeout.period': {
-    type: integer(1, 2 ** 31 - 1, 'milliseconds'),
+    type: milliseconds(1),
     default: 60_000,
     about: 'How long a REST scanner or streamed reply waits for its caller.',
   },

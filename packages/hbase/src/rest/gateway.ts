@@ -38,7 +38,7 @@ export function restRoleFor(method: string, path: string): Role {
 /** HBase's REST interface, in its JSON dialect, over one client. It checks no credentials. */
 export class RestGateway {
   /** To be served at the root, by `@hono/node-server`. */
-  readonly app = new Hono<{ Bindings: HttpBindings }>({ getPath: escapedPathOf });
+  readonly app = new Hono({ getPath: escapedPathOf });
   readonly #db: Database;
   readonly #logger: Logger | undefined;
   readonly #slots: ScanSlots;
@@ -122,7 +122,8 @@ export class RestGateway {
   }
 
   #route(path: string, methods: Methods, check?: (request: RestRequest) => void): void {
-    this.app.all(path, async ({ env: { incoming, outgoing } }) => {
+    this.app.all(path, async ({ env }) => {
+      const { incoming, outgoing } = env as HttpBindings;
       let request: RestRequest | undefined;
       let reply: Reply;
       try {
