@@ -8,7 +8,6 @@ import {
   folder,
   host,
   hostList,
-  integer,
   milliseconds,
   oneOf,
   port,
