@@ -8,6 +8,7 @@ import { Testbed } from '../src/testbed.js';
 import { HBASE_CLIENT_JVM, HBASE_TUNED } from './compare/hbase.js';
 
 const POLL_MS = 5;
+const PATIENCE_MS = 10_000;
 const BATCH_ROWS = 1000;
 const LAST_ROW = 'last';
 
@@ -46,7 +47,9 @@ const hbase: Target = {
   name: 'HBase',
   key: other.key,
   hasLastRow: async (table) =>
-    (await driver.call<string[][]>('Reads.answer', other.key, table, [{ row: LAST_ROW }]))[0].length > 0,
+    (await driver.call<string[][]>('Reads.answer', other.key, table, [{ row: LAST_ROW }], PATIENCE_MS))
+      .flat()
+      .some((line) => line.startsWith(LAST_ROW)),
   count: (table) => driver.call('Load.count', other.key, table),
 };
 const onSource = (method: string, ...args: unknown[]): Promise<unknown> => driver.call(method, source.key, ...args);

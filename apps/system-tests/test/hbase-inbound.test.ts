@@ -76,8 +76,9 @@ test('the cluster, its peer and its sinks read as HBase does, whatever the order
       }
     },
   };
+  const settings = { 'walship.replication.watermark.interval': 200 };
   const sites = await Promise.all(
-    [{ sinks: { sink } }, {}, {}].map((options) => startSite({ ...options, tables: [] })),
+    [{ sinks: { sink } }, {}, {}].map((options) => startSite({ ...options, tables: [], settings })),
   );
   const [site, peer, copy] = sites;
   const families = Object.fromEntries(
@@ -85,6 +86,8 @@ test('the cluster, its peer and its sinks read as HBase does, whatever the order
   );
   for (const { admin } of sites) await admin.createTable('t', families);
   await Promise.all([site.shipTo(peer), site.admin.addPeer('sink', { sink: 'sink' })]);
+
+  await Promise.all([horizonPasses(site), horizonPasses(peer)]);
 
   const random = new Random(SEEDS);
   const log = Array.from({ length: SEEDS }, (_, seed) => randomLog(new Random(seed), `seed ${seed} `, 60)).flat();

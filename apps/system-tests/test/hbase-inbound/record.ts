@@ -77,7 +77,7 @@ const applied = await sentFor('the last row', async () => {
   for (const method of ['increment', 'deleteRow']) await call(`Sources.${method}`, TABLE, 'gone');
   await call('Sources.putAt', TABLE, 'the last row', '9');
 });
-const [reads] = await call<string[][]>('Reads.answer', TABLE, [{ versions: 9 }]);
+const reads = await call<string[]>('Mixes.lines', TABLE);
 
 const refused = {
   ttl: await sentFor('mortal', () => call('Sources.putWithTtl', TABLE, 'mortal')),

@@ -38,7 +38,7 @@ function operate({ driver, hbase }: SharedHBase) {
         table,
         cells.map((each) => ({ row, cells: [each] })),
       ),
-    lines: async (table: string) => (await call<string[][]>('Reads.answer', table, [{ versions: 99 }]))[0],
+    lines: (table: string) => call<string[]>('Mixes.lines', table),
     async addPeer(id: string, key: string, tables: string[]) {
       await call('Admins.addPeer', id, key, tables);
       onTestFinished(async () => void (await call('Admins.removePeer', id)));
