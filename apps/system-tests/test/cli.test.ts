@@ -1,4 +1,5 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { freePort } from '@walship/testkit';
 import { describe, expect, test } from 'vitest';
 import { testbed } from '../src/for-test.js';
 
@@ -53,6 +54,19 @@ test('--version and --help', async () => {
     stdout: expect.stringMatching(/demo.*start.*coordinator.*server.*shell.*status.*bench/s),
   });
   expect(serverHelp.stdout).toMatch(/zookeeper.session.timeout=10000\n.*replication.source.ratio=0.5\n/s);
+});
+
+test('start runs a REST gateway if it has a port, and stops it cleanly', async () => {
+  const start = testbed().launch([
+    'start',
+    '--cluster',
+    `127.0.0.1:${await freePort()}:/a`,
+    '--set',
+    'hbase.rest.port=0',
+  ]);
+  const url = (await start.ready()).split(' ').at(-1);
+  expect(await (await fetch(`${url}/namespaces`)).json()).toEqual({ Namespace: ['default', 'hbase'] });
+  expect(await start.stop()).toMatchObject({ code: 0, stderr: expect.not.stringMatching(/did not stop|restarting/) });
 });
 
 test('status shows servers, peers, lag and why a link is stuck', async () => {

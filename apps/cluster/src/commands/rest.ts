@@ -3,6 +3,7 @@ import { connect } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
 import { RestGateway, restRoleFor } from '@walship/hbase/rest';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+import { codeOf, SetupError } from '../errors.js';
 import { listenHttp } from '../http/listener.js';
 import { stderrLogger } from '../logger.js';
 import { runService } from '../process/service.js';
@@ -23,7 +24,10 @@ export function rest(options: ConfigOptions & { readonly host?: string; readonly
     checkListenHost(host, gate);
     gate?.followUntil();
     // Never WALSHIP_CREDENTIAL: without a gate, that would lend its rights to every caller.
-    const db = await connect(formatClusterKey(key), { credential: () => gate?.own });
+    const db = await connect(formatClusterKey(key), { credential: () => gate?.own }).catch((error) => {
+      if (gate || codeOf(error) !== 'UNAUTHENTICATED') throw error;
+      throw new SetupError('BAD_ARGUMENT', 'This cluster has TLS and credentials. Give its data folder as --data.');
+    });
     const gateway = new RestGateway(db, {
       version: VERSION,
       scansMax: settings['walship.rest.scans.max'],
