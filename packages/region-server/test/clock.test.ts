@@ -37,6 +37,19 @@ test('a put after a delete of its row gets a later millisecond, and other rows d
   expect(clock.highestMs).toBe(1001);
 });
 
+test('an edit that deletes and puts gets a later millisecond than the puts before it', () => {
+  const clock = new Clock(origin, () => 1000);
+  const builder = new BlockBuilder();
+  builder.beginEdit('a');
+  for (const type of [CellType.deleteFamily, CellType.put]) builder.addCell(type, 'f', '', '');
+  builder.endEdit();
+  const replacement = builder.finish();
+  const [before] = stamp(clock, ['a', 'put']);
+  clock.stamp(replacement, true);
+  const [after] = stamp(clock, ['a', 'put']);
+  expect([before.ms, editTimestamp(replacement, 0), after.ms]).toEqual([1000, 1001, 1002]);
+});
+
 test('replacing many rows does not run the clock ahead', () => {
   const clock = new Clock(origin, () => 1000);
   const steps = Array.from({ length: 5000 }, (_, i): Step[] => [
