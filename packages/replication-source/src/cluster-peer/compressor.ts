@@ -12,10 +12,8 @@ const PROMPT_MS = 20;
 /** In each cycle the first bodies go as they are, since only those show what the link can carry. */
 const TIMED_BODIES = 6;
 const CYCLE_BODIES = 512;
-/** The most that a trial could show: 80% saved, at 50 MB/s. */
+/** What each cycle hopes for at first: 80% saved, at 50 MB/s. Each body moves that halfway to what it showed. */
 const BEST_EFFECT: Effect = { savedShare: 0.8, msPerByte: 1 / 50_000 };
-/** How far one body moves the running figures. */
-const WEIGHT = 0.25;
 
 interface Effect {
   readonly savedShare: number;
@@ -76,10 +74,11 @@ export class Compressor {
     const startMs = performance.now();
     const deflated = await deflate(Buffer.concat(body, bytes), DEFLATE_OPTIONS);
     const { savedShare, msPerByte } = this.#effect;
-    const weight = this.#effect === BEST_EFFECT ? 1 : WEIGHT;
+    // A pause of this process must not end compression for a whole cycle.
+    const tookMsPerByte = Math.min((performance.now() - startMs) / bytes, 2 * msPerByte);
     this.#effect = {
-      savedShare: savedShare + weight * (1 - deflated.length / bytes - savedShare),
-      msPerByte: msPerByte + weight * ((performance.now() - startMs) / bytes - msPerByte),
+      savedShare: (savedShare + 1 - deflated.length / bytes) / 2,
+      msPerByte: (msPerByte + tookMsPerByte) / 2,
     };
     return deflated.length < bytes ? deflated : undefined;
   }
