@@ -59,7 +59,7 @@ export function inspectBlock(block: Buffer): BlockSummary {
     }
     edit = end;
   }
-  return { edits, families: families.map(String), unresolved, hasDeletes };
+  return { edits, families: families.map((family) => family.toString()), unresolved, hasDeletes };
 }
 
 function checkedEditEnd(block: Buffer, edit: number): number {

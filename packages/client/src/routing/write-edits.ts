@@ -25,10 +25,12 @@ export async function writeEdits(
   const loads = await router.persistOnTable(errand, table, async (layout) => {
     check?.(layout.schema);
     const region = layout.regionById(regionId);
-    if (!region) return loadsOf(layout, blocks);
-    await router.sendToRegion(errand, table, region, 'write', request, blocks);
+    const cut = region ? [{ region, blocks }] : loadsOf(layout, blocks);
+    if (cut.length !== 1) return cut;
+    await router.sendToRegion(errand, table, cut[0].region, 'write', request, cut[0].blocks);
     return [];
   });
+  if (loads.length === 0) return;
   await Promise.all(
     loads.map((load) => writeEdits(router, errand, table, load.blocks, request, check, load.region.id)),
   );
@@ -37,15 +39,18 @@ export async function writeEdits(
 function loadsOf(layout: Layout, blocks: readonly Buffer[]): Load[] {
   const loads: Load[] = [];
   const filling = new Map<RegionLocation, Load>();
-  for (const { region, block } of blocks.flatMap((each) => (each.length > 0 ? layout.cut(each) : []))) {
-    let load = filling.get(region);
-    if (!load || load.bytes + block.length > JOINED_BYTES_MAX) {
-      load = { region, blocks: [], bytes: 0 };
-      filling.set(region, load);
-      loads.push(load);
+  for (const whole of blocks) {
+    if (whole.length === 0) continue;
+    for (const { region, block } of layout.cut(whole)) {
+      let load = filling.get(region);
+      if (!load || load.bytes + block.length > JOINED_BYTES_MAX) {
+        load = { region, blocks: [], bytes: 0 };
+        filling.set(region, load);
+        loads.push(load);
+      }
+      load.blocks.push(block);
+      load.bytes += block.length;
     }
-    load.blocks.push(block);
-    load.bytes += block.length;
   }
   return loads;
 }

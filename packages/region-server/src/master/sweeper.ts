@@ -9,6 +9,8 @@ import type { Catalog, TableEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 
 const INTERVAL_MS = 60_000;
+/** A table whose regions have not changed is listed only this often, for what a paused server wrote late. */
+const UNCHANGED_INTERVAL_MS = 30 * INTERVAL_MS;
 
 /**
  * Deletes what nothing refers to: dropped tables, a split parent's files, and what a crash left half done.
@@ -21,6 +23,7 @@ export class Sweeper {
   readonly #catalog: Catalog;
   readonly #changes: Mutex;
   readonly #reconciler: Reconciler;
+  readonly #swept = new WeakMap<TableEntry, { readonly versions: string; readonly atMs: number }>();
 
   constructor(context: MasterContext, catalog: Catalog, changes: Mutex) {
     this.#context = context;
@@ -62,6 +65,9 @@ export class Sweeper {
   async #sweepFiles(table: TableEntry): Promise<void> {
     const { dataDir, lease, signal } = this.#context;
     if (signal.aborted) return;
+    const versions = [...table.regions].map(([id, { record }]) => `${id} ${record.version}`).join();
+    const last = this.#swept.get(table);
+    if (last?.versions === versions && performance.now() < last.atMs + UNCHANGED_INTERVAL_MS) return;
     const folder = join(tablesFolder(dataDir), tableFolderName(table.record.value.schema));
     const names = await this.#list(folder);
     await lease.held();
@@ -73,6 +79,7 @@ export class Sweeper {
       return writer.epoch < (table.regions.get(writer.region)?.record.value.epoch ?? Number.POSITIVE_INFINITY);
     });
     for (const name of garbage) await this.#remove(join(folder, name));
+    this.#swept.set(table, { versions, atMs: performance.now() });
   }
 
   /** A server that woke after it was recovered and forgotten may have left a file that was never on record. */
