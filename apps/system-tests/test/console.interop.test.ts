@@ -1,5 +1,6 @@
+import { readFileSync } from 'node:fs';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, type TestContext, test } from 'vitest';
 import { type ClusterOptions, startCluster } from 'walship';
 import { launchChromium } from '../src/console/browser.js';
 import { testbed } from '../src/for-test.js';
@@ -14,33 +15,39 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-async function site(options?: ClusterOptions) {
-  const cluster = await startCluster(options);
-  onTestFinished(() => cluster.close());
-  const db = await cluster.connect();
-  await db.admin.createTable('t', FAMILIES);
-  return { cluster, db, admin: db.admin, url: cluster.servers[0].httpUrl! };
+/** The tests mostly wait for the page's next request, so they run at once, each with its own of these. */
+function toolsOf({ expect, onTestFinished }: TestContext) {
+  async function site(options?: ClusterOptions) {
+    const cluster = await startCluster(options);
+    onTestFinished(() => cluster.close());
+    const db = await cluster.connect();
+    await db.admin.createTable('t', FAMILIES);
+    return { cluster, db, admin: db.admin, url: cluster.servers[0].httpUrl! };
+  }
+
+  /** The test fails if the page throws, breaks its Content-Security-Policy or asks anything of another origin. */
+  async function open(url: string, options?: BrowserContextOptions) {
+    const page = await browser.newPage({ reducedMotion: 'reduce', ...options });
+    const faults: string[] = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (line) => /Content.Security|Trusted/.test(line.text()) && faults.push(line.text()));
+    page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
+    onTestFinished(async () => {
+      await page.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(url);
+    return page;
+  }
+
+  const textOf = (page: Page, selector: string) =>
+    expect.poll(async () => (await page.locator(selector).allInnerTexts()).join(' ').replace(/\s+/g, ' '), POLL);
+
+  return { expect, site, open, textOf };
 }
 
-/** The test fails if the page throws, breaks its Content-Security-Policy or asks anything of another origin. */
-async function open(url: string, options?: BrowserContextOptions) {
-  const page = await browser.newPage({ reducedMotion: 'reduce', ...options });
-  const faults: string[] = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (line) => /Content.Security|Trusted/.test(line.text()) && faults.push(line.text()));
-  page.on('request', (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(url);
-  return page;
-}
-
-const textOf = (page: Page, selector: string) =>
-  expect.poll(async () => (await page.locator(selector).allInnerTexts()).join(' ').replace(/\s+/g, ' '), POLL);
-
-test("a peer's outage and recovery, a pause by keyboard, and the loss of the page's own server", async () => {
+test.concurrent("a peer's outage and recovery, a pause by keyboard, and the loss of the page's own server", async (context) => {
+  const { expect, site, open, textOf } = toolsOf(context);
   const [a, b] = [await site(), await site()];
   await a.admin.addPeer('backup', { clusterKey: b.cluster.key });
   await b.admin.addPeer('back', { clusterKey: a.cluster.key });
@@ -59,9 +66,7 @@ test("a peer's outage and recovery, a pause by keyboard, and the loss of the pag
   expect(await page.title()).toBe('Peer backup is stalled · walship');
 
   await b.cluster.addServer();
-  await textOf(page, '.peer').toMatch(/Moving.*Lag 0 ms/);
-  await a.admin.verifyReplication('backup');
-  await textOf(page, '.peer').toMatch(/Verify of all tables finished .*: 1 row equal, 0 different/);
+  await textOf(page, '.peer').toMatch(/(Moving|Idle).*Lag 0 ms/);
 
   await page.getByRole('article').getByRole('link').press('Enter');
   await page.reload();
@@ -75,16 +80,26 @@ test("a peer's outage and recovery, a pause by keyboard, and the loss of the pag
   await page.keyboard.press('Enter');
   await textOf(page, '.peer').toMatch(/Paused.*Resume/);
   expect([(await a.admin.getPeer('backup')).state, await focused()]).toEqual(['DISABLED', 'Resume peer backup']);
+  await a.admin.resyncPeer('backup');
+  await textOf(page, '.progress').toMatch(/Resyncing t about 0%/);
   await page.keyboard.press('Space');
-  await textOf(page, '.peer').toMatch(/(Idle|Moving).*Pause/);
+  await textOf(page, '.peer').toMatch(/(Idle|Moving).*Pause$/);
   expect((await a.admin.getPeer('backup')).state).toBe('ENABLED');
+
+  await b.admin.removePeer('back');
+  await b.db.table('t').put('stray', { 'f:a': 'v' });
+  // The run waits for this, and so is seen under way.
+  const onDifference = () => textOf(page, '.progress').toMatch(/Verifying all tables .* 1 different/);
+  await a.admin.verifyReplication('backup', { onDifference });
+  await textOf(page, '.peer').toMatch(/Verify of all tables finished .*: 1 row equal, 1 different/);
 
   await a.cluster.servers[0].crash();
   await textOf(page, '[role=alert]').toMatch(/No current status since .*does not answer/);
   await textOf(page, '.peer').toMatch(/Unknown.*Lag – Throughput – Backlog – Log held –/);
 });
 
-test('hostile text stays text, in the dark, on a phone and among many regions', async () => {
+test.concurrent('hostile text stays text, in the dark, on a phone and among many regions', async (context) => {
+  const { expect, site, open, textOf } = toolsOf(context);
   const { cluster, db, admin, url } = await site({
     servers: 2,
     sinks: { [HOSTILE]: { write: async (batch) => batch.reject('t', `${HOSTILE}${'x'.repeat(200)}`) } },
@@ -118,17 +133,20 @@ test('hostile text stays text, in the dark, on a phone and among many regions', 
   expect(await background()).toBe('rgb(244, 246, 249)');
 });
 
-test('a frozen server makes its peers unknown, and status --watch outlasts the cluster', async () => {
-  const bed = testbed();
+test.concurrent('a frozen server makes its peers unknown, and status --watch outlasts the cluster', async (context) => {
+  const { expect, site, open, textOf } = toolsOf(context);
+  const bed = testbed(context);
   const { cluster, admin, url } = await site();
   const target = await site();
-  const { servers } = await bed.cluster(cluster.key, { dataDir: cluster.dataDir });
+  // It must stay a member while it is frozen.
+  const settings = { 'zookeeper.session.timeout': 120_000 };
+  const { servers } = await bed.cluster(cluster.key, { dataDir: cluster.dataDir, settings });
   await admin.addPeer('1', { clusterKey: target.cluster.key });
   const watch = bed.launch(['status', '--watch', '--cluster', cluster.key]);
   await expect.poll(() => watch.stdout).toMatch(/\n1 .* idle /);
 
-  servers[0].signalGroup('SIGSTOP');
   const page = await open(url);
+  servers[0].signalGroup('SIGSTOP');
   await textOf(page, '.peer').toMatch(/Unknown.*gives no status/);
   await expect.poll(() => watch.stdout).toMatch(/\n1 .* unknown /);
 
@@ -136,4 +154,20 @@ test('a frozen server makes its peers unknown, and status --watch outlasts the c
   await cluster.addServer();
   for (const server of cluster.servers) await server.crash();
   await expect.poll(() => watch.stdout).toContain('No status: ');
+});
+
+test.concurrent('over TLS a reader may look, and is told why it may not pause', async (context) => {
+  const { expect, site, open, textOf } = toolsOf(context);
+  const bed = testbed(context);
+  const dataDir = bed.path('data');
+  await bed.run(['security', 'init', '--data', dataDir]);
+  await bed.run(['credential', 'add', 'viewer', '--role', 'read', '--data', dataDir]);
+  const [password] = /(?<=viewer:)[\w-]+/.exec(readFileSync(bed.path('viewer.credential'), 'utf8'))!;
+  const { admin, url } = await site({ dataDir, sinks: { none: { write: async () => {} } } });
+  await admin.addPeer('1', { sink: 'none' });
+
+  const page = await open(url, { ignoreHTTPSErrors: true, httpCredentials: { username: 'viewer', password } });
+  await page.getByRole('button', { name: 'Pause peer 1' }).click();
+  await textOf(page, '[role=alert]').toMatch(/Pause was not confirmed.*role admin/);
+  expect((await admin.getPeer('1')).state).toBe('ENABLED');
 });

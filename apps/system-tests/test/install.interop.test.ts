@@ -20,6 +20,11 @@ const HEAVY = {
   pino: ['walship'],
 };
 
+const FETCH_CONSOLE = `
+const cluster = await (await import('walship')).startCluster();
+console.log(await (await fetch(cluster.servers[0].httpUrl + '/main.js')).text());
+await cluster.close();`;
+
 const scratch = scratchFolder();
 const [repository, tarballs] = [join(scratch.path, 'repository'), join(scratch.path, 'tarballs')];
 const stage = new Stage();
@@ -53,6 +58,7 @@ async function installInto(name: string, ...specs: string[]) {
 
 async function expectDemo(folder: string) {
   expect(await run(folder, join(folder, 'node_modules/.bin/walship'), ['demo'])).toContain('add_peer');
+  expect(await run(folder, 'node', ['--input-type=module', '--eval', FETCH_CONSOLE])).toContain('api/overview');
 }
 
 /** Compiles every example as strict TypeScript, with the packages' own declarations checked too, and runs those picked. */

@@ -1,9 +1,9 @@
 import { Admin, type Cluster } from '@walship/client';
-import { type ReplicationReport, reportReplication } from '../replication-report.js';
+import { type PeerReport, type ReplicationReport, reportReplication } from '../replication-report.js';
 import { History } from './history.js';
 
-/** Long enough for status to give up on a server that hangs, and say so. */
-export const READING = { timeoutMs: 4000 };
+/** Long enough for an overloaded cluster, whose status is wanted most. */
+export const READING = { timeoutMs: 10_000 };
 const BUSY_INTERVAL_MS = 5000;
 const IDLE_INTERVAL_MS = 20_000;
 /** A reading asks every server and every server takes readings, so a larger cluster takes them less often. */
@@ -57,7 +57,7 @@ export class Recorder {
         history.add(peer, report.atMs);
         this.#histories.set(peer.identity, { id: peer.id, history });
       }
-      if (report.peers.every(({ health, lagMs }) => health !== 'moving' && lagMs === 0)) intervalMs = IDLE_INTERVAL_MS;
+      if (!report.peers.some(isBusy)) intervalMs = IDLE_INTERVAL_MS;
       return report;
     } catch (error) {
       for (const { history } of this.#histories.values()) history.interrupt();
@@ -72,4 +72,8 @@ export class Recorder {
     clearTimeout(this.#timer);
     if (!this.#isClosed) this.#timer = setTimeout(() => this.read().catch(() => {}), delayMs).unref();
   }
+}
+
+function isBusy({ health, lagMs }: PeerReport): boolean {
+  return health === 'moving' || (lagMs > 0 && health !== 'paused');
 }

@@ -2,6 +2,8 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Failure } from '../api.js';
 
 const POLL_MS = 1000;
+/** Longer than a server takes to give up on its cluster, and say why. */
+const ANSWER_MS_MAX = 15_000;
 /** An answer is taken for the present this long, whatever keeps the next from coming. */
 const FRESH_MS = 6000;
 
@@ -36,7 +38,7 @@ export function useFeed<T>(path: string, pollMs = POLL_MS): [Feed<T>, () => Prom
       clearTimeout(pollTimer);
       const turn = ++latest;
       try {
-        const data = await request<T>(path, 'GET', FRESH_MS);
+        const data = await request<T>(path, 'GET', ANSWER_MS_MAX);
         if (turn !== latest) return;
         setFeed({ path, data, receivedAtMs: Date.now() });
         clearTimeout(staleTimer);
