@@ -147,7 +147,7 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     }
 
     await db.admin.waitForReplication('hbase');
-    expect(await differences(db, 'to_hbase')).toEqual([]);
+    expect.soft(await differences(db, 'to_hbase')).toEqual([]);
     for (const table of tables.slice(1)) await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
     await call('Admins.flush', 'to_hbase');
     await call('Reads.compact', 'to_hbase');

@@ -22,6 +22,6 @@ export function linesOfRows(rows: readonly { row: Uint8Array; cells: Iterable<Om
 }
 
 export async function linesIn(db: Database, table: string) {
-  const rows = await db.table(table).scan({ versions: 99 }).toArray();
+  const rows = await db.table(table).scan({ versions: 1000 }).toArray();
   return linesOfRows(rows.map(({ key, cells }) => ({ row: key, cells })));
 }

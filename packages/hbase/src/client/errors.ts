@@ -2,7 +2,7 @@ import { type ErrorCode, WalshipError } from '@walship/wire-protocol';
 import { ExceptionClass, involves } from '../protocol/exceptions.js';
 import type { Exception } from '../protocol/rpc-messages.js';
 
-const MESSAGE_LENGTH_MAX = 400;
+const MESSAGE_LENGTH_MAX = 500;
 
 /** By the exception's own class. Any other is about the request, and not about the server that it reached. */
 const codes: Readonly<Record<string, ErrorCode>> = {
@@ -35,7 +35,10 @@ export function errorOf(exception: Exception): WalshipError {
   }
   // HBase wraps what its own client met, and the innermost cause says the most.
   const line = [...stackTrace.matchAll(/^Caused by: (.*)/gm)].at(-1)?.[1] ?? stackTrace.split('\n', 1)[0];
-  const message = (line || className).replace(/\b(?:[a-z]+\d*\.)+(?=[A-Z])/g, '').slice(0, MESSAGE_LENGTH_MAX);
+  const message = (line || className)
+    .slice(0, MESSAGE_LENGTH_MAX)
+    .replace(/\b(?:[a-z]+\d*\.)+(?=[A-Z])/g, '')
+    .replace(/^(\w+: )\1+/, '$1');
   if (stackTrace.includes('hbase.ipc.max.request.size')) return new WalshipError('TOO_LARGE', message);
   const name = className.slice(className.lastIndexOf('.') + 1);
   return new WalshipError(Object.hasOwn(codes, name) ? codes[name] : 'BAD_REQUEST', `HBase answers: ${message}`);
