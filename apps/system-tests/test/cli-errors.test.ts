@@ -38,7 +38,7 @@ test.each([
   ['start --set zookeeper.session.timeout=soon', /zookeeper.session.timeout .* not 'soon'/],
   ['start --config missing.xml', /missing.xml does not exist/],
   // 127.1 is not known as loopback, and would still bind nothing else if the guard failed.
-  ['start --set hbase.regionserver.hostname=127.1', /Will not listen on 127.1.*walship.network.trusted/],
+  ['start --set hbase.regionserver.hostname=127.1', /Will not listen on 127.1 without TLS.*walship security init/],
   ['server --set hbase.regionserver.hostname=127.1', /Will not listen on 127.1/],
   ['coordinator --data d --port 0 --host 127.1', /Will not listen on 127.1/],
 ])('walship %s is a usage error, and creates nothing', async (line, message) => {

@@ -1,4 +1,4 @@
-import { canonicalTableName } from '@walship/wire-protocol';
+import { canonicalTableName, isWalshipError, WalshipError } from '@walship/wire-protocol';
 import { Admin } from './admin.js';
 import { Cluster } from './cluster.js';
 import { CALL_KEYS, type CallOptions, checkOptions } from './options.js';
@@ -15,7 +15,12 @@ export async function connect(
 ): Promise<Database> {
   checkOptions(options, ['credential', 'silenceMs', ...CALL_KEYS], 'connect');
   const credential = options.credential ?? (process.env.WALSHIP_CREDENTIAL || undefined);
-  return new Database(await Router.open(key, { ...options, credential }));
+  try {
+    return new Database(await Router.open(key, { ...options, credential }));
+  } catch (error) {
+    if (credential || !isWalshipError(error, 'UNAUTHENTICATED')) throw error;
+    throw new WalshipError(error.code, `${error.message} Set WALSHIP_CREDENTIAL to its file.`, { cause: error });
+  }
 }
 
 /** One connection to a cluster. Share it: the more calls go through it at once, the fewer requests they take. */

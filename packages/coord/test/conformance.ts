@@ -25,6 +25,33 @@ export function conformance(port: () => number) {
     expect([await session.stat('/ü'), await session.children('/ü')]).toEqual([undefined, undefined]);
   });
 
+  test("a login's znodes are its own, but for those that it makes public, and follow its tokens", async () => {
+    const { key, other: stranger } = await pair();
+    await stranger.create('/earlier');
+    let tokens = ['owner:first'];
+    const owner = await open(key, { login: () => ({ tokens }), publicPaths: ['/shown'] });
+    await owner.multi(['/shown', '/hidden'].map((path) => ({ type: 'create', path })));
+    await owner.protect();
+    expect(await stranger.get('/shown')).toBeDefined();
+    const refused = [
+      stranger.get('/hidden'),
+      stranger.children('/earlier'),
+      stranger.set('/shown', ''),
+      stranger.create('/shown/child'),
+      stranger.delete('/shown'),
+      stranger.multi([{ type: 'check', path: '/hidden', version: 0 }]),
+    ];
+    await Promise.all(refused.map((each) => expect(each).rejects.toMatchObject({ code: 'NO_AUTH' })));
+
+    tokens = ['owner:second'];
+    await owner.protect();
+    const [former, present] = await Promise.all(
+      ['owner:first', 'owner:second'].map((token) => open(key, { login: () => ({ tokens: [token] }) })),
+    );
+    await expect(former.get('/hidden')).rejects.toMatchObject({ code: 'NO_AUTH' });
+    await present.delete('/hidden');
+  });
+
   test('names each refusal and its path', async () => {
     const { session } = await pair();
     await session.ensure('/a/b');

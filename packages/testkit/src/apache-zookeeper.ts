@@ -6,7 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort, scratchFolder } from './scratch.js';
 import { tether } from './server-process.js';
 
-const JARS = ['/usr/share/java/zookeeper.jar', '/usr/share/java/slf4j-simple.jar'];
+/** TLS needs these parts of Netty, which Debian installs with ZooKeeper but leaves off its class path. */
+const NETTY = ['netty-codec', 'netty-resolver', 'netty-transport-native-unix-common'];
+const JARS = ['zookeeper', 'slf4j-simple', ...NETTY].map((name) => `/usr/share/java/${name}.jar`);
 const JVM_OPTIONS = ['-Xmx128m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'];
 const START_MS_MAX = 120_000;
 const ASK_STATUS = 'exec 3<>"/dev/tcp/$0/$1" && printf srvr >&3 && exec cat <&3';
@@ -19,6 +21,8 @@ export interface ApacheZooKeeperOptions {
   readonly syncLimitMs?: number;
   /** Each node's address. Default 127.0.0.1. */
   readonly hosts?: readonly string[];
+  /** A PEM file with a key and its certificate. With it, `addresses` speak only TLS. */
+  readonly keyStore?: string;
   /** Rewrites each command that must run where a node is, such as to put `ip netns exec NAME` before it. */
   readonly wrap?: (command: string[], index: number) => string[];
 }
@@ -45,7 +49,7 @@ export async function startApacheZooKeeper(options: ApacheZooKeeperOptions = {})
     throw new Error('Apache ZooKeeper is not installed. Run: apt-get install --no-install-recommends zookeeper');
   }
   const distinctPorts = new Set<number>();
-  while (distinctPorts.size < nodes * 3) distinctPorts.add(await freePort());
+  while (distinctPorts.size < nodes * 4) distinctPorts.add(await freePort());
   const ports = [...distinctPorts];
   const addresses = ports.slice(0, nodes).map((port, index) => ({ host: hosts?.[index] ?? '127.0.0.1', port }));
   const ensemble = addresses.map(
@@ -57,9 +61,18 @@ export async function startApacheZooKeeper(options: ApacheZooKeeperOptions = {})
     const folder = join(scratch.path, `node-${index}`);
     mkdirSync(folder);
     writeFileSync(join(folder, 'myid'), `${index + 1}\n`);
+    // Status is asked for without TLS.
+    const plainPort = options.keyStore ? ports[3 * nodes + index] : port;
+    const tls = [
+      `secureClientPort=${port}`,
+      `secureClientPortAddress=${host}`,
+      'serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory',
+      `ssl.keyStore.location=${options.keyStore}`,
+      'ssl.clientAuth=none',
+    ];
     const settings = [
       `dataDir=${folder}`,
-      `clientPort=${port}`,
+      `clientPort=${plainPort}`,
       `clientPortAddress=${host}`,
       `tickTime=${tickMs}`,
       `initLimit=${Math.ceil(10_000 / tickMs)}`,
@@ -68,12 +81,13 @@ export async function startApacheZooKeeper(options: ApacheZooKeeperOptions = {})
       'maxClientCnxns=0',
       'preAllocSize=1024',
       'admin.enableServer=false',
+      ...(options.keyStore ? tls : []),
       ...(nodes > 1 ? ensemble : []),
     ];
     writeFileSync(join(folder, 'zoo.cfg'), `${settings.join('\n')}\n`);
     const main = `org.apache.zookeeper.server.${nodes > 1 ? 'quorum.QuorumPeerMain' : 'ZooKeeperServerMain'}`;
     const java = ['java', ...JVM_OPTIONS, '-cp', JARS.join(':'), main, join(folder, 'zoo.cfg')];
-    return new Member(host, port, [...tether('KILL'), ...java], (command) => wrap(command, index));
+    return new Member(host, plainPort, [...tether('KILL'), ...java], (command) => wrap(command, index));
   });
 
   const hostList = addresses.map(({ host, port }) => `${host}:${port}`).join(',');

@@ -21,10 +21,11 @@ interface BenchOptions {
   readonly rows: number;
   readonly only?: string;
   readonly set?: readonly string[];
+  readonly tls?: boolean;
   readonly json?: boolean;
 }
 
-export async function bench({ rows, only, set, json }: BenchOptions): Promise<void> {
+export async function bench({ rows, only, set, tls, json }: BenchOptions): Promise<void> {
   const wanted = only?.split(',').map(parseWorkload) ?? WORKLOADS;
   await loadConfiguration({ set });
   const figures: Record<string, unknown> = {};
@@ -33,6 +34,8 @@ export async function bench({ rows, only, set, json }: BenchOptions): Promise<vo
   };
 
   const clusters = new ScratchClusters(set);
+  const dataDirs = [clusters.dataDir('source'), clusters.dataDir('peer')] as const;
+  const secured = tls ? await (await import('../bench/secured.js')).securePair(...dataDirs) : undefined;
   const sourceKey = await clusters.start('source');
   const launchedMs = performance.now();
   const peerKey = await clusters.start('peer');
@@ -40,7 +43,10 @@ export async function bench({ rows, only, set, json }: BenchOptions): Promise<vo
   figures.startSeconds = Number((startMs / 1000).toFixed(2));
   show('launch to serving', formatCount(startMs), 'ms');
 
-  const [source, peer] = await Promise.all([connect(sourceKey), connect(peerKey)]);
+  await secured?.link(peerKey);
+  const [source, peer] = await Promise.all(
+    [sourceKey, peerKey].map((key, index) => connect(key, { credential: secured?.credentials[index] })),
+  );
   const workloads = new Workloads(await walshipPair(source, peer), rows, wanted);
   await workloads.warmUp();
   for (const workload of runsFor(wanted)) {

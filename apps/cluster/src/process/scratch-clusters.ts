@@ -26,11 +26,15 @@ export class ScratchClusters {
     }
   }
 
+  dataDir(name: string): string {
+    return join(this.#folder, name);
+  }
+
   /** Resolves to the key of a new cluster, which has a coordinator of its own. */
   async start(name: string): Promise<string> {
     const supervisor = new Supervisor({
       key: { hosts: [{ host: '127.0.0.1', port: 0 }], parent: `/${name}` },
-      dataDir: join(this.#folder, name),
+      dataDir: this.dataDir(name),
       servers: 1,
       serverArgs: this.#set.flatMap((pair) => ['--set', pair]),
       logger: stderrLogger(name, checkSettings({ 'walship.log.level': 'silent' }, name)),

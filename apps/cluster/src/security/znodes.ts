@@ -56,6 +56,5 @@ export async function rotateOwnCredential(
   await everyServerHasRead();
   await session.protect();
   await store(own.tokens.slice(-1));
-  await everyServerHasRead();
   await session.protect();
 }

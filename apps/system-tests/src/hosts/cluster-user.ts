@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { connect, type Database } from '@walship/client';
 import { parseClusterKey, Session } from '@walship/coord';
+import { readCredential } from '@walship/wire-protocol';
 import { type History, Load } from './load.js';
 
 export const TABLE = 'orders';
@@ -16,10 +18,12 @@ export interface StoredRow {
 /** A client of one cluster. It connects on first use. */
 export class ClusterUser {
   readonly #key: string;
+  readonly #securityDir: string;
   #connecting: Promise<Database> | undefined;
   #load!: Load;
 
-  constructor(key: string) {
+  constructor(key: string, securityDir: string) {
+    this.#securityDir = securityDir;
     this.#key = key;
   }
 
@@ -41,7 +45,8 @@ export class ClusterUser {
   }
 
   async children(path: string): Promise<string[]> {
-    await using session = await Session.open(parseClusterKey(this.#key));
+    const own = readCredential(join(this.#securityDir, 'cluster.credential'));
+    await using session = await Session.open(parseClusterKey(this.#key), { login: () => own });
     await session.sync();
     return (await session.children(path))?.names ?? [];
   }
@@ -74,7 +79,7 @@ export class ClusterUser {
   }
 
   #database(): Promise<Database> {
-    this.#connecting ??= connect(this.#key);
+    this.#connecting ??= connect(this.#key, { credential: join(this.#securityDir, 'admin.credential') });
     return this.#connecting;
   }
 }

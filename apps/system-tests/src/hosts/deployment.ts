@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { ApacheZooKeeper } from '@walship/testkit';
 import { Testbed } from '../testbed.js';
 import { TABLE, VERSIONS } from './cluster-user.js';
@@ -10,10 +11,8 @@ import { ServerHost } from './server-host.js';
 
 export const PEER = '1';
 export const SESSION_MS = 4000;
-const TRUSTED = { 'walship.network.trusted': true };
 /** Small, so that every test has rolls, flushes and compactions. A log file outgrows its first stretch of zeros. */
 const SETTINGS = {
-  ...TRUSTED,
   'zookeeper.session.timeout': SESSION_MS,
   'walship.wal.roll.size': 320 * 1024,
   'hbase.hregion.memstore.flush.size': 128 * 1024,
@@ -59,6 +58,7 @@ export class Deployment {
     const serverHosts = await add('rs1', 'rs2', 'rs3');
     const [client, witness, peer, filer] = await add('client', 'witness', 'peer', 'filer');
     this.filer = filer;
+    await Promise.all([this.#secure('source', [...this.zookeeperHosts, ...serverHosts]), this.#secure('peer', [peer])]);
     const started = await Promise.allSettled([
       this.#startPeer(peer),
       this.#startZooKeeper(),
@@ -67,9 +67,10 @@ export class Deployment {
     for (const each of started) if (each.status === 'rejected') throw each.reason;
 
     const key = this.zookeeper.key('/hbase');
-    this.client = { host: client, user: startRemote(client, 'ClusterUser', key) };
-    this.witness = { host: witness, user: startRemote(witness, 'ClusterUser', key) };
-    const source = await this.bed.cluster(key, { servers: 0, dataDir: this.dataDir, settings: SETTINGS });
+    this.client = { host: client, user: startRemote(client, 'ClusterUser', key, this.#security('source')) };
+    this.witness = { host: witness, user: startRemote(witness, 'ClusterUser', key, this.#security('source')) };
+    const settings = { ...SETTINGS, 'walship.security.dir': this.#security('source') };
+    const source = await this.bed.cluster(key, { servers: 0, dataDir: this.dataDir, settings });
     this.servers = serverHosts.map((host) => new ServerHost(host, source));
     await Promise.all(this.servers.map((server) => server.running()));
     for (const { user } of [this.client, this.peer]) {
@@ -94,10 +95,25 @@ export class Deployment {
     await Promise.all([this.network?.close(), this.bed.close()]);
   }
 
+  /** Apart from the shared folder, since ZooKeeper and the clients do not mount that. */
+  #security(cluster: 'source' | 'peer'): string {
+    return this.bed.path(cluster, 'security');
+  }
+
+  #secure(cluster: 'source' | 'peer', hosts: readonly Host[]): Promise<void> {
+    return this.#run(cluster, 'security', 'init', ...hosts.flatMap(({ address }) => ['--host', address]));
+  }
+
+  async #run(cluster: 'source' | 'peer', ...args: string[]): Promise<void> {
+    const { code, stderr } = await this.bed.run([...args, '--data', this.bed.path(cluster)]);
+    if (code !== 0) throw new Error(stderr);
+  }
+
   async #startZooKeeper(): Promise<void> {
     this.zookeeper = await this.bed.zookeeper({
       hosts: this.zookeeperHosts.map(({ address }) => address),
       wrap: (command, index) => [...this.zookeeperHosts[index].prefix, ...command],
+      keyStore: join(this.#security('source'), 'server.pem'),
       tickMs: 500,
       // A follower that is cut off from its leader goes on answering for well over a session.
       syncLimitMs: 3 * SESSION_MS,
@@ -106,10 +122,12 @@ export class Deployment {
 
   async #startPeer(host: Host): Promise<void> {
     const { prefix, address } = host;
-    const listen = ['--host', address, '--port', '2181', '--set', 'walship.network.trusted=true'];
-    await this.bed.launch(['coordinator', '--data', this.bed.path('peer-coordinator'), ...listen], { prefix }).ready();
-    await this.bed.cluster(peerKey(host), { prefix, settings: { ...TRUSTED, 'hbase.regionserver.hostname': address } });
-    this.peer = { host, user: startRemote(host, 'ClusterUser', peerKey(host)) };
+    const [key, dataDir] = [peerKey(host), this.bed.path('peer')];
+    await this.#run('peer', 'credential', 'add', 'source', '--role', 'replicate');
+    await this.#run('source', 'credential', 'install', 'source.credential', '--peer', key);
+    await this.bed.launch(['coordinator', '--data', dataDir, '--host', address], { prefix }).ready();
+    await this.bed.cluster(key, { prefix, dataDir, settings: { 'hbase.regionserver.hostname': address } });
+    this.peer = { host, user: startRemote(host, 'ClusterUser', key, this.#security('peer')) };
   }
 }
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Reconciler, type Session } from '@walship/coord';
+import { isCoordError, Reconciler, type Session } from '@walship/coord';
 import { Backoff, Connection, type Credential, messageOf, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
 import { type CredentialFor, openPeerSession } from '../peers/credentials.js';
@@ -130,7 +130,8 @@ export class Receivers<W extends Wire> {
   }
 
   #report(error: unknown): void {
-    this.#problem = `Cannot ship to ${this.#options.clusterKey}: ${messageOf(error)}`;
+    const next = isCoordError(error, 'UNAUTHENTICATED') ? " See 'walship credential install'." : '';
+    this.#problem = `Cannot ship to ${this.#options.clusterKey}: ${messageOf(error)}${next}`;
     this.#looked();
   }
 
