@@ -294,3 +294,20 @@ test('calls to a frozen server finish on another, once', async () => {
   expect([count, row?.keyText, (await table.get('a'))?.counter('f:n')]).toEqual([2n, 'a', 2n]);
   expect(status.unreachable).toContainEqual(expect.objectContaining({ name: server }));
 });
+
+test('gets of many regions share a request to each server, and find rows that have moved since', async () => {
+  const { admin, table } = await setUp(['b', 'c', 'd', 'e', 'f']);
+  const keys = [...'fedcbaabcdef'].map((letter, index) => `${letter}${index}`);
+  await table.batch(keys.map((row) => ({ row, put: { 'f:q': row } })));
+  const read = async () => (await table.getMany(keys)).map((row) => row?.text('f:q'));
+  let requests = 0;
+  const count = (send: () => Promise<unknown>) => {
+    requests++;
+    return send();
+  };
+  intercept('get', count, Infinity);
+  expect([await read(), requests]).toEqual([keys, 2]);
+
+  await admin.move((await admin.regions('t'))[2].id);
+  expect(await read()).toEqual(keys);
+});

@@ -135,14 +135,15 @@ describe('rows', () => {
 });
 
 describe('sharing requests', () => {
-  test('calls made together take one request for each region, and apply in order', async () => {
+  test('calls made together share requests, and apply in order', async () => {
     const table = await newTable();
     const [writes, gets] = [recordRequests('write'), recordRequests('get')];
     const counts = await Promise.all(range(200).map((n) => table.increment(n % 2 ? 'a' : 'z', 'f:n')));
     expect(counts).toEqual(range(200).map((n) => BigInt((n >> 1) + 1)));
     const rows = await Promise.all(range(200).map((n) => table.get(n % 2 ? 'a' : 'z', { columns: ['f'] })));
     expect(rows.map((row) => row?.keyText)).toEqual(range(200).map((n) => (n % 2 ? 'a' : 'z')));
-    expect([writes.length, gets.length]).toEqual([2, 2]);
+    // Gets leave in lots of 32, 32, 64 and the rest.
+    expect([writes.length, gets.length]).toEqual([2, 4 * 2]);
   });
 
   test('a bad item fails only its own caller', async () => {

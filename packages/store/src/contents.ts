@@ -15,16 +15,25 @@ export interface HeldFile {
 
 /** Where a store's edits are. Both lists run from old to new, and change together. */
 export class Contents {
-  files: readonly HeldFile[] = [];
   memstores: readonly Memstore[] = [];
+  #files: readonly HeldFile[] = [];
+  #filesVersionDeleteMs = -1;
+
+  get files(): readonly HeldFile[] {
+    return this.#files;
+  }
+
+  set files(files: readonly HeldFile[]) {
+    this.#files = files;
+    this.#filesVersionDeleteMs = Math.max(-1, ...files.map(({ file }) => file.summary.versionDeleteMs));
+  }
 
   summaries(): Summary[] {
     return [...this.files.map(({ file }) => file.summary), ...this.memstores.map(({ summary }) => summary)];
   }
 
   get versionDeleteMs(): number {
-    let newest = -1;
-    for (const { file } of this.files) newest = Math.max(newest, file.summary.versionDeleteMs);
+    let newest = this.#filesVersionDeleteMs;
     for (const { summary } of this.memstores) newest = Math.max(newest, summary.versionDeleteMs);
     return newest;
   }

@@ -1,4 +1,4 @@
-import * as fs from 'node:fs';
+import fs from 'node:fs';
 import type { Disk } from './disk.js';
 import { IndexCache } from './file/index-cache.js';
 import { Lane } from './jobs/lane.js';

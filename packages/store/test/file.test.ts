@@ -104,3 +104,52 @@ test.each(COMPRESSIONS)('files of many segments read back through the workers, w
   truncateSync(join(folder.path, files[0]), 1000);
   await expect(store.compact({ major: true })).rejects.toMatchObject({ code: 'CORRUPT' });
 });
+
+test('damage fails only a scan that gets to it', async () => {
+  const disk = new FaultyDisk();
+  await using rig = new Rig(undefined, { disk });
+  const store = await rig.open({ namePrefix: 'x' });
+  const edits = Array.from({ length: 40 }, (_, n) => edit(`r${100 + n}`, 1, { value: `<${n}>`.padEnd(2000) }));
+  await rig.flush(store, ...edits);
+  const file = await disk.promises.readFile(PATH);
+  file[file.indexOf('<20>')] ^= 1;
+  await disk.promises.writeFile(`${rig.folder}/damaged.store`, file);
+  const damaged = await rig.open({ files: ['damaged.store'] });
+  expect(scan(damaged, { stop: bytes('r119') })).toEqual(edits.slice(0, 19));
+  expect(scan(damaged, { start: bytes('r122'), reversed: true })).toEqual(edits.slice(22).reverse());
+  expect(() => scan(damaged)).toThrow(/damaged at byte/);
+});
+
+test('a block that was plain when written obeys the schema as it is now', async () => {
+  await using rig = new Rig(schemaOf({ name: 'f' }, { name: 'g' }));
+  const store = await rig.open();
+  await rig.flush(store, edit('r', 5, { family: 'f' }, { family: 'g' }));
+  store.schema = schemaOf({ name: 'f' });
+  expect(scan(store)).toEqual([edit('r', 5, { family: 'f' })]);
+  rig.nowMs = 10_000;
+  store.schema = schemaOf({ name: 'f', ttlSeconds: 1 }, { name: 'g' });
+  expect(scan(store)).toEqual([edit('r', 5, { family: 'g' })]);
+});
+
+test('keys that differ only in length, zeros or high bytes keep their order, and each is found', async () => {
+  const random = new Random(3);
+  await using rig = new Rig(undefined, { indexBytesMax: 1 });
+  const store = await rig.open();
+  const tail = () => Array.from({ length: 1 + random.below(14) }, () => '\0\0\0\0\x01\x7f\x80\xff'[random.below(8)]);
+  const rows = [...new Set(Array.from({ length: 1500 }, (_, n) => 'p'.repeat(9 * (n % 2)) + tail().join('')))];
+  const editOf = (row: string) => edit(row, 1, { value: 'v'.repeat(400) });
+  const kept = rows.slice(200);
+  rig.add(store, ...kept.map(editOf));
+  const sorted = kept.toSorted();
+  const rowsOf = (query = {}) => scan(store, { ...query, options: { keysOnly: true } }).map(({ row }) => row);
+  assert.deepEqual(rowsOf(), sorted);
+  await store.flush();
+  assert.deepEqual(rowsOf({ reversed: true }).reverse(), sorted);
+  expect(rows.filter((row) => get(store, row).cells.length > 0)).toEqual(kept);
+  for (const row of rows.slice(190, 210)) {
+    assert.deepEqual(
+      rowsOf({ start: bytes(row) }),
+      sorted.filter((other) => other >= row),
+    );
+  }
+});

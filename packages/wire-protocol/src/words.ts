@@ -1,7 +1,7 @@
 /** Where many short ranges of the same buffers are copied, a `DataView` that is kept beats a new view for each. */
 
 /** Up to this length, a loop over words beats the two views that `set` needs. */
-const WORD_COPY_BYTES_MAX = 384;
+const WORD_COPY_BYTES_MAX = 256;
 
 export function wordsOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -9,7 +9,11 @@ export function wordsOf(bytes: Uint8Array): DataView {
 
 export function copyWords(source: DataView, start: number, end: number, target: DataView, at: number): void {
   const length = end - start;
-  if (length < 16 || length > WORD_COPY_BYTES_MAX) {
+  if (length < 16) {
+    for (let done = 0; done < length; done++) target.setUint8(at + done, source.getUint8(start + done));
+    return;
+  }
+  if (length > WORD_COPY_BYTES_MAX) {
     bytesOf(target, at, length).set(bytesOf(source, start, length));
     return;
   }

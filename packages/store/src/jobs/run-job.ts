@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { editEnd, editTimestamp, keepFamilies, toBuffer, wordsOf } from '@walship/wire-protocol';
+import { BlockBuilder, editEnd, editTimestamp, keepFamilies, toBuffer, wordsOf } from '@walship/wire-protocol';
 import { type Cursor, isSameEdit, Merge } from '../cursor.js';
 import { type Disk, syncFolder } from '../disk.js';
 import { FileCursor, newWindows } from '../file/file-cursor.js';
@@ -12,6 +12,7 @@ import { RunCursor } from '../memstore/run-cursor.js';
 import { sortPositions } from '../memstore/sort.js';
 import { Families } from '../row/families.js';
 import { prune } from '../row/prune.js';
+import { PutRow } from '../row/put-row.js';
 import { replay } from '../row/replay.js';
 import { HISTORY_BYTES_MAX, HISTORY_EDITS_MAX, RowEdits } from '../row/row-edits.js';
 import type { Job } from './job.js';
@@ -64,6 +65,8 @@ class Folding {
   readonly #families: Families;
   readonly #stop: SoughtKey;
   readonly #row = new RowEdits();
+  readonly #puts = new PutRow();
+  readonly #ordered = new BlockBuilder();
   #top: Cursor | undefined;
   /** Whether the present edit follows another of its row. */
   #isSurplus = false;
@@ -116,11 +119,18 @@ class Folding {
     const row = this.#row;
     const families = this.#families;
     const { completeMs, unseenDeleteMs, keepsMarkers, nowMs } = this.#job;
-    const cells = row.cells();
-    if (!keepsMarkers) replay(row.block, cells, families, completeMs);
-    prune(row.block, cells, families, unseenDeleteMs, nowMs, keepsMarkers);
-    row.rewrite(cells);
-    this.#writeAll(row, false);
+    if (row.count === 1 && this.#puts.read(row, families, nowMs) && !this.#puts.hasVersions) {
+      // All that it lacks is the order of its columns.
+      this.#ordered.truncate(0);
+      this.#puts.write(this.#ordered);
+      this.#writer.add(this.#ordered.words, 0, true, false);
+    } else {
+      const cells = row.cells();
+      if (!keepsMarkers) replay(row.block, cells, families, completeMs);
+      prune(row.block, cells, families, unseenDeleteMs, nowMs, keepsMarkers);
+      row.rewrite(cells);
+      this.#writeAll(row, false);
+    }
     row.begin(families, unseenDeleteMs, keepsMarkers);
   }
 

@@ -67,9 +67,11 @@ export class Arena {
       const shift = this.#filled - start;
       const base = ((this.chunks.length - 1) << OFFSET_BITS) + shift;
       let end = start;
-      while (end < block.length && end + shift <= OFFSET_MASK && editEnd(block, end) + shift <= chunk.length) {
+      while (end < block.length && end + shift <= OFFSET_MASK) {
+        const next = editEnd(block, end);
+        if (next + shift > chunk.length) break;
         this.#note(base + end);
-        end = editEnd(block, end);
+        end = next;
       }
       // `set` and `copy` move unaligned bytes into shared memory one by one; `fill` is a plain memcpy.
       chunk.fill(block.subarray(start, end), this.#filled, end + shift);

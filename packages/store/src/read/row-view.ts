@@ -9,9 +9,7 @@ import {
   familyOf,
   firstCell,
   qualifierOf,
-  qualifierStart,
   type ReadOptions,
-  valueStart,
   WalshipError,
 } from '@walship/wire-protocol';
 import type { FilterState } from '../filter/filter.js';
@@ -19,9 +17,14 @@ import { parseFilter } from '../filter/parse.js';
 import type { FilterCell, Sieve } from '../filter/sieve.js';
 import { editBytes } from '../keys.js';
 import type { Families } from '../row/families.js';
+import { PutRow } from '../row/put-row.js';
 import { isFamilyMarker, type RowCell, writeEdits } from '../row/row-cells.js';
 import type { RowEdits } from '../row/row-edits.js';
+import { Columns } from './columns.js';
 import { limitVersions, rawCells, visibleCells } from './visible.js';
+
+// Reads are synchronous, so all share this.
+const puts = new PutRow();
 
 /** Turns a row's edits into what one read's options ask for. */
 export class RowView {
@@ -31,8 +34,8 @@ export class RowView {
   readonly #options: ReadOptions;
   readonly #families: Families;
   readonly #nowMs: number;
-  /** For each family, `true` for all of it or the qualifiers wanted, as Latin-1. Undefined for the whole row. */
-  readonly #wanted: (true | Set<string> | undefined)[] | undefined;
+  /** Undefined for the whole row. */
+  readonly #columns: Columns | undefined;
   readonly #selectsCells: boolean;
   readonly #isKeysOnly: boolean;
 
@@ -44,18 +47,9 @@ export class RowView {
     this.#nowMs = nowMs;
     this.filter = filter && !stored ? parseFilter(filter) : undefined;
     this.needsEveryEdit = Boolean(stored || raw);
-    if (columns?.length) {
-      const wanted: (true | Set<string> | undefined)[] = families.names.map(() => undefined);
-      for (const { family: name, qualifier } of columns) {
-        const family = families.indexOf(name);
-        const present = wanted[family];
-        if (family < 0 || present === true) continue;
-        wanted[family] = !qualifier || stored ? true : (present ?? new Set<string>()).add(qualifier.toString('latin1'));
-      }
-      this.#wanted = wanted;
-    }
+    this.#columns = columns?.length ? new Columns(columns, families, Boolean(stored)) : undefined;
     this.#isKeysOnly = Boolean(options.keysOnly && !stored);
-    this.#selectsCells = Boolean(this.#wanted || (timeRange && !stored));
+    this.#selectsCells = Boolean(this.#columns || (timeRange && !stored));
   }
 
   /** Whether a row of just this edit reads as that very edit, or as its key where only keys are wanted. */
@@ -86,8 +80,17 @@ export class RowView {
     else if (this.#options.stored) {
       const cells = row.cells().filter(({ cell, family }) => this.#hasColumn(block, cell, family));
       writeEdits(block, cells, out);
-    } else this.#writeResult(row, state, out);
+    } else if (!this.#writePuts(row, out)) this.#writeResult(row, state, out);
     return out.length > start;
+  }
+
+  /** Returns false if the row or the options need more than its newest puts. */
+  #writePuts(row: RowEdits, out: BlockBuilder): boolean {
+    const { raw, timeRange, versions = 1 } = this.#options;
+    if (this.filter || raw || timeRange || !puts.read(row, this.#families, this.#nowMs, this.#columns)) return false;
+    if (versions > 1 && puts.hasVersions) return false;
+    if (!puts.isEmpty) puts.write(out, !this.#isKeysOnly);
+    return true;
   }
 
   #writeResult(row: RowEdits, state: FilterState, out: BlockBuilder): void {
@@ -96,7 +99,7 @@ export class RowView {
     const all = raw ? rawCells(row) : visibleCells(row, this.#families, this.#nowMs);
     let cells: readonly FilterCell[] = this.#selectsCells ? all.filter((cell) => this.#selects(block, cell)) : all;
     if (this.filter) {
-      const present = this.filter.hasWhile ? all.filter(({ family }) => !this.#wanted || this.#wanted[family]) : cells;
+      const present = this.filter.hasWhile ? all.filter(({ family }) => this.#hasFamily(family)) : cells;
       cells = this.filter.select(block, cells, present, state);
     } else if (cells.length > 1) cells = limitVersions(block, cells, versions);
     if (cells.length === 0) return;
@@ -114,15 +117,17 @@ export class RowView {
 
   #selects(block: Buffer, cell: RowCell): boolean {
     const isWanted = isFamilyMarker(cell)
-      ? !this.#wanted || this.#wanted[cell.family] !== undefined
+      ? this.#hasFamily(cell.family)
       : this.#hasColumn(block, cell.cell, cell.family);
     return isWanted && this.#hasTime(cell.timestamp);
   }
 
+  #hasFamily(family: number): boolean {
+    return !this.#columns || this.#columns.hasFamily(family);
+  }
+
   #hasColumn(block: Buffer, cell: number, family: number): boolean {
-    const wanted = this.#wanted ? this.#wanted[family] : true;
-    if (wanted === undefined || wanted === true) return wanted === true;
-    return wanted.has(block.toString('latin1', qualifierStart(block, cell), valueStart(block, cell)));
+    return !this.#columns || this.#columns.has(block, cell, family);
   }
 
   #hasTime(timestamp: number): boolean {

@@ -82,7 +82,7 @@ export function cellsOfEdit(
 }
 
 /** Stable. Most rows have a few items, for which the built-in sort's setup costs more than the sorting. */
-function sort<T>(items: T[], compare: (a: T, b: T) => number): void {
+export function sort<T>(items: T[], compare: (a: T, b: T) => number): void {
   if (items.length > 8) {
     items.sort(compare);
     return;
