@@ -1,117 +1,62 @@
 import assert from 'node:assert/strict';
-import { applyFilter, FaultyDisk, filterText, Model, type ModelFilter, Random } from '@walship/testkit';
+import { readFileSync } from 'node:fs';
+import {
+  digestOf,
+  FaultyDisk,
+  filterText,
+  hearings,
+  isRecorded,
+  linesOf,
+  Random,
+  randomFilter,
+  TRIAL_FAMILIES,
+  TRIAL_WORDS,
+  trialWrites,
+} from '@walship/testkit';
 import { isWalshipError } from '@walship/wire-protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Store } from '../src/index.js';
-import { ALL, bytes, edit, get, Rig, rowsOf, scan, schemaOf } from './rig.js';
+import { ALL, bytes, edit, encode, get, Rig, readOptionsOf, scan, schemaOf } from './rig.js';
 
-const ROWS = ['a', 'aa', 'ab', 'b', 'ba', "it's", 'm', 'm\xff', 'n', '\xff', '\xff\xff'];
-const WORDS = ['', 'a', 'ab', 'Ab', 'b', 'x\ny'];
-const schema = schemaOf({ name: 'f', versions: 3 }, { name: 'g', versions: 2 });
-const rig = new Rig(schema);
-const model = new Model(schema.families);
+const rig = new Rig(schemaOf(...TRIAL_FAMILIES));
 let stores: Store[];
 
 beforeAll(async () => {
-  const random = new Random(1);
+  rig.nowMs = 2e12;
   const middle = bytes('m');
   stores = [await rig.open({ range: { ...ALL, stop: middle } }), await rig.open({ range: { ...ALL, start: middle } })];
-  for (let ms = 1; ms <= 50; ms++) {
-    const cell = () => ({
-      family: random.pick(['f', 'g']),
-      qualifier: random.pick(WORDS.slice(0, 3)),
-      value: random.pick(WORDS),
-      timestamp: random.below(4),
-    });
-    const one = edit(random.pick(ROWS), ms, cell(), cell());
-    model.add(one);
-    rig.add(stores[Number(one.row >= 'm')], one);
-    if (ms === 25) await stores[0].flush();
+  for (const [at, { row, cells }] of trialWrites(1, true).entries()) {
+    rig.add(stores[Number(row >= 'm')], edit(row, 100 + at, ...cells));
+    if (at === 100) await stores[0].flush();
   }
 });
 afterAll(() => rig.host.close());
 
-function randomFilter(random: Random, depth = 0): ModelFilter {
-  if (random.chance(0.6 - 0.2 * depth)) {
-    const name = random.pick(['AND', 'AND', 'OR', 'OR', 'SKIP', 'WHILE'] as const);
-    const count = name === 'AND' || name === 'OR' ? 2 + random.below(2) : 1;
-    return { name, of: Array.from({ length: count }, () => randomFilter(random, depth + 1)) };
-  }
-  const word = () => random.pick(WORDS);
-  const flag = () => random.chance(0.5);
-  const few = <T>(make: () => T) => Array.from({ length: random.below(3) }, make);
-  const column = [random.pick(['f', 'g']), random.pick(WORDS.slice(0, 3))];
-  const comparison = (operands: string[]) =>
-    random.chance(0.7)
-      ? [
-          random.pick(['<', '<=', '=', '!=', '>=', '>']),
-          `${random.pick(['binary', 'binaryprefix'])}:${random.pick(operands)}`,
-        ]
-      : [
-          random.pick(['=', '!=']),
-          random.pick(['substring:B', 'regexstring:^a.?$', 'regexstring:x.y', 'regexstringnocase:^A']),
-        ];
-  const single = [...column, ...comparison(WORDS), ...(flag() ? [flag(), flag()] : [])];
-  const choices = {
-    RowFilter: comparison(['', ...ROWS]),
-    PrefixFilter: [random.pick(['', ...ROWS])],
-    InclusiveStopFilter: [random.pick(ROWS)],
-    PageFilter: [random.below(6)],
-    FamilyFilter: comparison(['f', 'g']),
-    QualifierFilter: comparison(WORDS),
-    ValueFilter: comparison(WORDS),
-    ColumnValueFilter: [...column, ...comparison(WORDS)],
-    ColumnPrefixFilter: [word()],
-    MultipleColumnPrefixFilter: few(word),
-    ColumnRangeFilter: [word(), flag(), word(), flag()],
-    TimestampsFilter: few(() => random.below(4)),
-    FirstKeyOnlyFilter: [],
-    ColumnCountGetFilter: [random.below(4)],
-    ColumnPaginationFilter: [random.below(3), random.below(3)],
-    KeyOnlyFilter: flag() ? [] : [flag()],
-    SingleColumnValueFilter: single,
-    SingleColumnValueExcludeFilter: single,
-    DependentColumnFilter: [...column, flag(), ...comparison(WORDS)].slice(0, random.pick([2, 3, 5])),
-  };
-  const [name, args] = random.pick(Object.entries(choices));
-  return { name: name as `${string}Filter`, args };
-}
-
 const rowsFor = (filter: string) => scan(stores, { options: { filter: bytes(filter) } }).map(({ row }) => row);
 
-test('random filters agree with the model across pages, regions and directions', () => {
-  const random = new Random(2);
-  let nonEmpty = 0;
-  for (let round = 0; round < 600; round++) {
-    const filter = randomFilter(random);
-    const [reversed, versions, row] = [random.chance(0.4), random.pick([1, 3]), random.pick(ROWS)];
-    const options = { filter: bytes(filterText(filter)), versions };
-    const expected = model.scan({
-      reversed,
-      versions,
-      filter: (rows) => applyFilter(filter, rows, reversed, versions),
-    });
-    const found = rowsOf(scan(stores, { reversed, options, rowsMax: random.pick([1, 2, undefined]) }));
-    assert.deepEqual(found, expected, `${options.filter}, reversed ${reversed}`);
-    const [one] = model.scan({
-      start: row,
-      stop: `${row}\0`,
-      versions,
-      filter: (rows) => applyFilter(filter, rows, false, versions),
-    });
-    assert.deepEqual(
-      get(stores[Number(row >= 'm')], row, options).cells,
-      one?.cells ?? [],
-      `${options.filter} on ${row}`,
+// hbase-reads.interop.test.ts checks the file against HBase, and rewrites it under -u.
+test('random filters give the answers recorded from HBase, across pages, regions and directions', () => {
+  const recorded = readFileSync(new URL('hbase-answers.txt', import.meta.url), 'latin1')
+    .trim()
+    .split('\n');
+  const questions = hearings(3, 1200).filter(isRecorded);
+  expect(questions).toHaveLength(recorded.length);
+  for (const [at, { question }] of questions.entries()) {
+    const { row, reversed, timestamp, filter } = question;
+    const timeRange = timestamp === undefined ? question.timeRange : ([timestamp, timestamp + 1] as const);
+    const options = { ...readOptionsOf({ ...question, timeRange }), filter: bytes(filter!) };
+    const lines = linesOf(
+      row
+        ? [get(stores[Number(row >= 'm')], row, options)]
+        : scan(stores, { reversed, options, rowsMax: at % 3 || undefined }),
     );
-    if (expected.length > 0) nonEmpty++;
+    assert.equal(digestOf(lines), recorded[at], JSON.stringify({ question, lines }));
   }
-  expect(nonEmpty).toBeGreaterThan(200);
 });
 
 test('SKIP and WHILE bind tighter than AND, and AND tighter than OR', () => {
-  expect(rowsFor("PrefixFilter('n') OR PrefixFilter('a') AND PrefixFilter('ab')")).toEqual(['ab', 'n']);
-  expect(rowsFor("WHILE PrefixFilter('a') OR PrefixFilter ( 'it''s' )")).toEqual(['a', 'aa', 'ab', "it's"]);
+  expect(rowsFor("PrefixFilter('d') OR PrefixFilter('a') AND PrefixFilter('ab')")).toEqual(['ab', 'abc', 'd']);
+  expect(rowsFor("WHILE PrefixFilter('a') OR PrefixFilter ( 'it''s' )")).toEqual(['a', 'aa', 'ab', 'abc', "it's"]);
 });
 
 test.each([
@@ -146,7 +91,7 @@ test('a mangled filter either works or is a BAD_FILTER', () => {
   const random = new Random(3);
   let refused = 0;
   for (let round = 0; round < 400; round++) {
-    const text = [...filterText(randomFilter(random))];
+    const text = [...filterText(randomFilter(random, TRIAL_WORDS))];
     text.splice(random.below(text.length), random.below(4), random.pick([..."()',= \0\xff\\[", '', ' OR ']));
     try {
       rowsFor(text.join(''));
@@ -163,6 +108,21 @@ test('a pattern that would backtrack for ever ends', async () => {
   const store = await own.open();
   own.add(store, edit('r', 1, { value: `${'a'.repeat(5000)}!` }));
   expect(scan(store, { options: { filter: bytes("ValueFilter(=, 'regexstring:^(a+)+$')") } })).toEqual([]);
+});
+
+test('a row that would keep a filter busy for long is refused, and a read of costly rows gives way', async () => {
+  await using own = new Rig();
+  const store = await own.open();
+  const [large, small] = [1e6, 2000].map((length) => ({ value: 'a'.repeat(length) }));
+  const rows = [edit('r1', 1, small), edit('r2', 1, small), edit('r3', 1, large)];
+  own.add(store, ...rows);
+  const options = { filter: bytes("ValueFilter(!=, 'regexstring:b[ab]{900}')") };
+  expect(store.get(encode(rows.map(({ row }) => edit(row, 0))), options).rows).toBe(1);
+  const refusal = expect.objectContaining({ code: 'BAD_FILTER', message: expect.stringContaining("for row 'r3'") });
+  expect(() => scan(store, { options })).toThrow(refusal);
+  const many = { filter: bytes(Array(100).fill("ValueFilter(=, 'substring:b')").join(' OR ')) };
+  expect(() => get(store, 'r3', many)).toThrow(refusal);
+  expect(get(store, 'r1', options).cells).toHaveLength(1);
 });
 
 test('filters that bound the rows seek to them, and end the scan after them', async () => {
