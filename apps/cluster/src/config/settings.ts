@@ -170,8 +170,7 @@ export const SETTINGS = {
   'replication.source.maxthreads': {
     type: count(1),
     source: 'batchesInFlightMax',
-    about:
-      'The most batches that a server has in flight to one peer. Past four, only while they are answered promptly.',
+    about: 'The most batches that a server has in flight to one peer. Past four, only as many as a long link needs.',
   },
   'replication.total.buffer.quota': {
     type: bytes(1),

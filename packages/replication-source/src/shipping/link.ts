@@ -5,16 +5,13 @@ import { type EditRecord, type Peer, WalshipError } from '@walship/wire-protocol
 import { abortable, onAbort } from '../abortable.js';
 import { type ReplicationSettings, settingsFor } from '../settings.js';
 import type { Target } from './target.js';
+import { Width } from './width.js';
 import { Window } from './window.js';
 
 /** After a failure, batches go one at a time and no larger than this, until one gets through. */
 export const PROBE_BYTES = 64 * 1024;
 /** Under a bandwidth limit, a batch is at most this share of a second's worth. */
 const BURST_SECONDS = 0.1;
-/** The window starts at this many batches. It widens while they are answered promptly, which fills a long link. */
-const BATCHES_AT_FIRST = 4;
-/** A batch is prompt if it takes under this share of the time that would show as a stall. */
-const PROMPT_SHARE = 0.25;
 const TIMER_MS_MAX = 2 ** 31 - 1;
 
 export interface LinkContext {
@@ -28,7 +25,7 @@ export interface LinkContext {
 /** This server's way to one enabled peer, shared by all of that peer's queues and by no other peer's. */
 export class Link {
   readonly window = new Window(() => ({
-    batchesMax: Math.min(this.#width, this.#batchesMax),
+    batchesMax: Math.min(this.#width.batches, this.#batchesMax),
     bytesMax: this.#context.bufferShareBytes(),
   }));
   readonly target: Target;
@@ -36,7 +33,7 @@ export class Link {
   #peer!: Peer;
   #settings!: ReplicationSettings;
   #timeoutMs = 0;
-  #width = BATCHES_AT_FIRST;
+  #width = new Width();
   /** When the bandwidth limit lets the next batch go, on the monotonic clock. */
   #nextSendMs = 0;
   /** The writes under way, oldest first. */
@@ -90,15 +87,14 @@ export class Link {
     let timer: NodeJS.Timeout | undefined;
     let stopListening: (() => void) | undefined;
     this.#writes.add(write);
-    // Not all of the window, since a batch that is being read has a place too.
-    const isWindowUsed = 2 * this.#writes.size > this.#width;
+    const inFlight = this.#writes.size;
     try {
       await new Promise((resolve, reject) => {
         stopListening = onAbort(signal, reject);
         timer = setTimeout(() => {
           // A peer that is merely slow must get through in the end.
           this.#timeoutMs = Math.min(2 * timeoutMs, TIMER_MS_MAX);
-          this.#width = BATCHES_AT_FIRST;
+          this.#width = new Width();
           reject(new WalshipError('TIMEOUT', this.#silence(timeoutMs)));
         }, timeoutMs);
         const onProgress = (): void => {
@@ -114,8 +110,7 @@ export class Link {
       this.#writes.delete(write);
     }
     const tookMs = performance.now() - write.startMs;
-    if (tookMs > PROMPT_SHARE * this.#settings.stallMs) this.#width = Math.max(BATCHES_AT_FIRST, this.#width - 1);
-    else if (isWindowUsed && this.#width < this.#batchesMax) this.#width++;
+    this.#width.noteAnswer(tookMs, inFlight);
     this.#timeoutMs = Math.max(this.#settings.shipTimeoutMs, Math.min(this.#timeoutMs, Math.ceil(2 * tookMs)));
     return batch;
   }

@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest';
+import { Width } from '../src/shipping/width.js';
+
+test.each([
+  ['loopback', 0, 10, 4, 5],
+  ['a long link', 50, 10, 8, 11],
+  ['a narrow link', 50, 1000, 4, 6],
+])('the batches in flight on %s keep the peer busy, and few queue', (_, roundTripMs, batchMs, least, most) => {
+  const width = new Width();
+  const flying: { sentMs: number; answeredMs: number; inFlight: number }[] = [];
+  let [nowMs, freeMs] = [0, 0];
+  for (let answers = 0; answers < 200; answers++) {
+    while (flying.length < width.batches) {
+      freeMs = Math.max(freeMs, nowMs) + batchMs;
+      flying.push({ sentMs: nowMs, answeredMs: freeMs + roundTripMs, inFlight: flying.length + 1 });
+    }
+    const { sentMs, answeredMs, inFlight } = flying.shift()!;
+    nowMs = answeredMs;
+    width.noteAnswer(answeredMs - sentMs, inFlight);
+  }
+  expect(nowMs).toBeLessThan(1.1 * 200 * batchMs);
+  expect(width.batches).toBeGreaterThanOrEqual(least);
+  expect(width.batches).toBeLessThanOrEqual(most);
+});
