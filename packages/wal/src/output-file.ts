@@ -17,8 +17,9 @@ const ZEROS = Buffer.alloc(256 * 1024);
 const SMALL_GROUP_BYTES = 16 * 1024;
 
 // On a fast local disk, waking a pool thread and being woken by it takes about as long as the sync does.
-// So a very small write is synced on the event loop, for as long as the last sync was this quick.
-const INLINE_BYTES_MAX = 4096;
+// So a small group is synced on the event loop, for as long as the last sync was this quick. A group of many records
+// shows that the loop has other callers to serve meanwhile.
+const INLINE_RECORDS_MAX = 16;
 const INLINE_SYNC_MS_MAX = 0.5;
 
 /** One log file, open for writing. Each method resolves once its bytes are synced, and they must not overlap. */
@@ -83,11 +84,12 @@ export class OutputFile {
     return encodeGroup(this.#salt, this.#offset, records, isJoined);
   }
 
-  async append(frames: Uint8Array[], frameBytes: number): Promise<void> {
+  async append(frames: Uint8Array[], frameBytes: number, records: number): Promise<void> {
     const end = this.#offset + frameBytes;
     const wantsZeros = end > this.#length && frameBytes <= SMALL_GROUP_BYTES;
     const zeroBytes = wantsZeros ? Math.max(0, Math.min(ZEROS.length, this.#rollBytes - end)) : 0;
-    await this.#commit(zeroBytes > 0 ? [...frames, ZEROS.subarray(0, zeroBytes)] : frames, frameBytes + zeroBytes);
+    const buffers = zeroBytes > 0 ? [...frames, ZEROS.subarray(0, zeroBytes)] : frames;
+    await this.#commit(buffers, frameBytes + zeroBytes, records);
     this.#offset = end;
   }
 
@@ -100,12 +102,13 @@ export class OutputFile {
     return release(this.#handle);
   }
 
-  async #commit(buffers: Uint8Array[], length: number): Promise<void> {
+  async #commit(buffers: Uint8Array[], length: number, records = 0): Promise<void> {
     // The write only reaches the page cache, which takes less time than a trip through the thread pool.
     writeFully(this.#disk, this.#handle.fd, buffers, length, this.#offset);
     this.#length = Math.max(this.#length, this.#offset + length);
     const startMs = performance.now();
-    const isQuick = this.#isLocal && length <= INLINE_BYTES_MAX && this.#lastSyncMs <= INLINE_SYNC_MS_MAX;
+    const isSmall = length <= SMALL_GROUP_BYTES && records <= INLINE_RECORDS_MAX;
+    const isQuick = this.#isLocal && isSmall && this.#lastSyncMs <= INLINE_SYNC_MS_MAX;
     if (isQuick && this.#disk.fdatasyncSync) this.#disk.fdatasyncSync(this.#handle.fd);
     else await this.#handle.datasync();
     this.#lastSyncMs = performance.now() - startMs;

@@ -227,7 +227,7 @@ export class LogWriter {
     if (group === this.#openGroup) this.#openGroup = undefined;
     const output = this.#output;
     const frames = output.encode(group.records, this.#memory?.hasRoomFor(group.frameBytes) === true);
-    await output.append(frames, group.frameBytes);
+    await output.append(frames, group.frameBytes, group.records.length);
     if (this.#failure) return;
     this.#end = { file: output.file, offset: output.offset };
     this.#memory?.add(frames, this.#end);

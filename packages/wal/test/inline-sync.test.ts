@@ -27,7 +27,8 @@ async function logOn(type: number) {
 
 test('a small record is synced on the event loop while that is quick, and a large one never', async () => {
   const { writer, fdatasyncSync, clock } = await logOn(EXT4);
-  await append(writer, 'large'.repeat(1000));
+  await append(writer, 'large'.repeat(4000));
+  await Promise.all(Array.from({ length: 17 }, () => append(writer, 'one of many')));
   expect(fdatasyncSync).toHaveBeenCalledTimes(0);
   fdatasyncSync.mockImplementationOnce(() => {
     clock.nowMs += 50;

@@ -60,7 +60,8 @@ describe('a live tail', () => {
     const tail = writer.tail(START);
     const controller = new AbortController();
     await Promise.all([tail.next(1, controller.signal), append(writer, 'a')]);
-    expect(getEventListeners(controller.signal, 'abort')).toEqual([]);
+    await Promise.all([tail.next(1, controller.signal), append(writer, 'again')]);
+    expect(getEventListeners(controller.signal, 'abort')).toHaveLength(1);
     const aborted = tail.next(1, controller.signal);
     await expect(tail.next(1)).rejects.toMatchObject({ code: 'WAL_INVALID' });
     controller.abort();
@@ -68,6 +69,7 @@ describe('a live tail', () => {
     await append(writer, 'b');
     expect(await nextTexts(tail)).toEqual(['b']);
     await expect(Promise.all([tail.next(1), tail.close()])).rejects.toMatchObject({ code: 'WAL_CLOSED' });
+    expect(getEventListeners(controller.signal, 'abort')).toEqual([]);
   });
 });
 
