@@ -191,7 +191,7 @@ test("no credential but the cluster's own changes a znode, or reads more than wh
       session.delete('/master'),
       session.multi([{ type: 'delete', path: `/rs/${cluster.servers[0].name}` }]),
       session.protect(),
-      (await login(held[role], cluster.key.replace('/hbase', '/beside'))).ensure('/'),
+      login(held[role], cluster.key.replace('/hbase', '/beside')).then((beside) => beside.ensure('/')),
     ];
     expect(await Promise.all(attempts.map(outcome))).toEqual(attempts.map(() => 'NO_AUTH'));
   }
@@ -314,7 +314,7 @@ test("a refused credential is the peer's error, and the link heals when it is fi
   await db.admin.enableTableReplication('orders');
   expect(await db.admin.verifyReplication('1')).toMatchObject({ counters: { GOODROWS: 1, BADROWS: 0 } });
 
-  await revokeHolder(away, 'source');
+  for (const name of ['source', 'reader']) await revokeHolder(away, name);
   await expect.poll(peerError, PATIENCE).toMatch(/revoked/);
   await db.table('orders').put('second', { 'f:a': '2' });
   await install('source-2', 'replicate');
@@ -327,9 +327,10 @@ test('a peer record that names another address gets no secret sent there', async
   const [{ port }] = parseClusterKey(peer.key).hosts;
   await db.admin.addPeer('1', { clusterKey: `localhost:${port}:/hbase` });
   await db.table('orders').put('third', { 'f:a': '3' });
+  // It comes without TLS or a token, and so is taken for the HBase source that this peer lists.
   await expect
     .poll(async () => (await db.admin.replicationStatus()).peers[0].error, PATIENCE)
-    .toMatch(/none was given/);
+    .toMatch(/access list forbids|none was given/);
   await db.admin.removePeer('1');
   await expect(installPeerCredential(away, cluster.key, join(home, 'cluster.credential'))).rejects.toThrow(/own/);
 });
