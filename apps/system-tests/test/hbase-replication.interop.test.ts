@@ -154,4 +154,25 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     expect(await differences(db, 'to_hbase')).toEqual([]);
     await call('Admins.removePeer', 'mix');
   });
+
+  test('a cluster with TLS and credentials takes the edits of a source that it lists', async () => {
+    const bed = testbed();
+    const dataDir = bed.path('secured');
+    await bed.run(['security', 'init', '--data', dataDir]);
+    const listed = ['--data', dataDir, '--set', 'walship.security.hbase.sources=127.0.0.1'];
+    const address = (await bed.launch(['coordinator', '--port', '0', ...listed]).ready()).split(' ').at(-1);
+    const cluster = await bed.cluster(`${address}:/walship`, { dataDir, args: listed });
+    const db = await cluster.connect({ credential: bed.path('secured', 'security', 'admin.credential') });
+    const families = {
+      all: { VERSIONS: 1000, REPLICATION_SCOPE: 1 },
+      few: { REPLICATION_SCOPE: 1 },
+      one: { REPLICATION_SCOPE: 1 },
+    };
+    await call('Admins.createTable', 'listed', families, []);
+    await db.admin.createTable('listed', Object.keys(families));
+    await call('Admins.addPeer', 'listed', cluster.key, ['listed']);
+    await call('Mixes.apply', 'listed', new Mix({ seed: 1, rows: 30, side: 1 }).round(50));
+    await expect.poll(async () => (await linesIn(db, 'listed')).length, SETTLED).toBeGreaterThan(0);
+    await call('Admins.removePeer', 'listed');
+  });
 });
