@@ -8,7 +8,6 @@ import { Testbed } from '../src/testbed.js';
 import { HBASE_CLIENT_JVM, HBASE_TUNED } from './compare/hbase.js';
 
 const POLL_MS = 5;
-const PATIENCE_MS = 10_000;
 const BATCH_ROWS = 1000;
 const LAST_ROW = 'last';
 
@@ -46,10 +45,7 @@ const walship: Target = {
 const hbase: Target = {
   name: 'HBase',
   key: other.key,
-  hasLastRow: async (table) =>
-    (await driver.call<string[][]>('Reads.answer', other.key, table, [{ row: LAST_ROW }], PATIENCE_MS))
-      .flat()
-      .some((line) => line.startsWith(LAST_ROW)),
+  hasLastRow: (table) => driver.call('Sources.hasRow', other.key, table, LAST_ROW),
   count: (table) => driver.call('Load.count', other.key, table),
 };
 const onSource = (method: string, ...args: unknown[]): Promise<unknown> => driver.call(method, source.key, ...args);
@@ -58,7 +54,6 @@ async function buildBacklog(table: string): Promise<void> {
   const families = { [FAMILY]: { REPLICATION_SCOPE: '1' } };
   for (const { key } of [source, other]) await driver.call('Admins.createTable', key, table, families, SPLITS);
   await db.admin.createTable(table, { [FAMILY]: {} }, { splits: SPLITS });
-  for (const { name } of [walship, hbase]) await onSource('Admins.disablePeer', name);
   await onSource('Load.batches', table, rows);
   const cells = [{ type: 'put', family: FAMILY, qualifier: '', timestamp: 1, value: '' }];
   await onSource('Reads.write', table, [{ row: LAST_ROW, cells }]);
@@ -71,7 +66,10 @@ async function drain(target: Target, table: string): Promise<void> {
   while (!(await target.hasLastRow(table))) await sleep(POLL_MS);
 }
 
-for (const { name, key } of [walship, hbase]) await onSource('Admins.addPeer', name, key, []);
+for (const { name, key } of [walship, hbase]) {
+  await onSource('Admins.addPeer', name, key, []);
+  await onSource('Admins.disablePeer', name);
+}
 // Round 0 warms the compilers. The order alternates, and the HBase that is not needed is frozen, since it polls.
 for (let round = 0; round <= rounds; round++) {
   const table = `round${round}`;

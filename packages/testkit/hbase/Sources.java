@@ -34,6 +34,10 @@ class Sources {
     return Clusters.table(key, name).delete(new Delete(row));
   }
 
+  static Future<Boolean> hasRow(String key, String name, byte[] row) throws Exception {
+    return Clusters.table(key, name).exists(new Get(row));
+  }
+
   static void bulkLoad(String key, String name, byte[] row, String folder) throws Exception {
     Configuration conf = Clusters.connection(key).getConfiguration();
     Path file = new Path("file://" + folder + "/f/rows");
