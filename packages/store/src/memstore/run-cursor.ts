@@ -56,7 +56,7 @@ export class RunCursor extends Cursor {
       const chunk = this.#chunks[run[index] >>> OFFSET_BITS];
       const edit = run[index] & OFFSET_MASK;
       const mask = chunk.length - 1;
-      touched |= chunk[edit] | chunk[(edit + 64) & mask] | chunk[(edit + 128) & mask];
+      touched |= chunk[edit] | chunk[(edit + 64) & mask] | chunk[(edit + 128) & mask] | chunk[(edit + 176) & mask];
     }
     this.touched = touched;
   }

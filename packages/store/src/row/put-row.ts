@@ -16,7 +16,7 @@ import type { RowEdits } from './row-edits.js';
 /** Lists that grew past this are let go. */
 const KEPT_CELLS_MAX = 65_536;
 
-export interface ColumnChoice {
+interface ColumnChoice {
   has(block: Buffer, cell: number, family: number): boolean;
 }
 
