@@ -1,4 +1,4 @@
-// A backlog drains over loopback, over 50 ms of round trip, and over that at 100 Mbit/s. Every case passes through the
+// A backlog drains over loopback, over 50 ms of round trip, and over that at a low rate. Every case passes through the
 // same relay, so that all pay alike for its CPU time.
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
@@ -12,9 +12,11 @@ import { type LinkShape, LongLink } from './long-link.js';
 const VALUE_BYTES = 100;
 const LOOPBACK = { roundTripMs: 0, bytesPerSecond: Number.POSITIVE_INFINITY };
 const FAR = { ...LOOPBACK, roundTripMs: 50 };
-const NARROW = { ...FAR, bytesPerSecond: 12_500_000 };
 
-const { values } = parseArgs({ options: { rows: { type: 'string', default: '1500000' } } });
+const { values } = parseArgs({
+  options: { rows: { type: 'string', default: '1500000' }, megabits: { type: 'string', default: '100' } },
+});
+const narrow = { ...FAR, bytesPerSecond: Number(values.megabits) * 125_000 };
 const rows = Number(values.rows);
 const noise = randomBytes(16 * MiB);
 const orders = Buffer.from(
@@ -78,12 +80,12 @@ report('  on the wire', loopback.bytesPerRow, 'bytes/row');
 const distant = await drain(rows, noise, FAR);
 report('drain over 50 ms', distant.rate, 'rows/s');
 report('  as a share of loopback', (100 * distant.rate) / loopback.rate, '%');
-const text = await drain(Math.ceil(rows / 2), orders, NARROW);
-report('drain of JSON over 50 ms and 100 Mbit/s', text.rate, 'rows/s');
+const text = await drain(rows, orders, narrow);
+report(`drain of JSON over 50 ms and ${values.megabits} Mbit/s`, text.rate, 'rows/s');
 report('  on the wire, for JSON', text.bytesPerRow, 'bytes/row');
 report(
   '  against the most that it carries uncompressed',
-  (text.rate * loopback.bytesPerRow) / NARROW.bytesPerSecond,
+  (text.rate * loopback.bytesPerRow) / narrow.bytesPerSecond,
   'times',
 );
 for (const [name, { admin }] of Object.entries({ source, peer })) {
