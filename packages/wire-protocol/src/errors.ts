@@ -37,6 +37,7 @@ const kinds = {
   NOT_SERVING: 'retryable',
   NOT_MASTER: 'retryable',
   BUSY: 'retryable',
+  DISK_FULL: 'retryable',
   CLOCK_SKEW: 'retryable',
 
   CONNECTION_LOST: 'unknown',

@@ -19,6 +19,9 @@ const HEADER_BYTES = 9;
 /** Up to this size, copying a body behind its header costs less than a second buffer in the socket's queue. */
 const INLINE_BODY_BYTES_MAX = 2048;
 
+/** What a piece of a stream costs in memory besides its bytes, which counts when they come one at a time. */
+export const PIECE_BYTES = 256;
+
 export const FrameKind = { hello: 0, request: 1, response: 2, error: 3 } as const;
 export type FrameKind = (typeof FrameKind)[keyof typeof FrameKind];
 
@@ -85,6 +88,14 @@ export class FrameReader {
   #opened = false;
   #frameBytes = -1;
 
+  /** The memory held by what has come and is not yet a frame. */
+  get heldBytes(): number {
+    return this.#buffered + this.#chunks.length * PIECE_BYTES;
+  }
+
+  /** Of the frame that `next` last gave. */
+  lastFrameBytes = 0;
+
   push(chunk: Buffer): void {
     this.#chunks.push(chunk);
     this.#buffered += chunk.length;
@@ -105,6 +116,7 @@ export class FrameReader {
     }
     if (this.#buffered < this.#frameBytes) return undefined;
     const bytes = this.#take(this.#frameBytes);
+    this.lastFrameBytes = this.#frameBytes;
     this.#frameBytes = -1;
     return decodeFrame(bytes);
   }

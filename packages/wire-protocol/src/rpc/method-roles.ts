@@ -75,6 +75,10 @@ const METHOD_ROLES: Record<MethodName, readonly Role[]> = {
   awaitDelivery: CLUSTER,
 };
 
+export function isForServers(method: string): boolean {
+  return METHOD_ROLES[method as MethodName] === CLUSTER;
+}
+
 export function checkAllowed(caller: Caller, method: string, request: unknown): void {
   const roles = Object.hasOwn(METHOD_ROLES, method) ? METHOD_ROLES[method as MethodName] : CLUSTER;
   if (!roles.some((role) => includesRole(caller.role, role))) {

@@ -3,7 +3,9 @@ import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { toWireError, WalshipError } from '../errors.js';
 import type { Answer, CallContext, MethodName } from '../messages/methods.js';
-import { CONNECTION_CALL_ID, type Frame, FrameKind, FrameReader, PREAMBLE, writeFrame } from './frames.js';
+import type { Holding } from './buffer-budget.js';
+import { CALL_BYTES, type CallPool, type Capacity } from './capacity.js';
+import { CONNECTION_CALL_ID, type Frame, FrameKind, FrameReader, PIECE_BYTES, PREAMBLE, writeFrame } from './frames.js';
 import type { Caller, Gate } from './gate.js';
 import { checkAllowed } from './method-roles.js';
 import { OPENING_MS_MAX } from './opening.js';
@@ -28,7 +30,9 @@ export interface Dispatcher {
 export class ServedConnection {
   readonly #socket: Socket;
   readonly #dispatcher: Dispatcher;
-  readonly #reader = new FrameReader();
+  readonly #capacity: Capacity;
+  readonly #holding: Holding;
+  #reader = new FrameReader();
   readonly #context: CallContext;
   readonly #gate: Gate | undefined;
   readonly #helloDeadline: NodeJS.Timeout;
@@ -38,8 +42,15 @@ export class ServedConnection {
   #greeted = false;
   #calls = 0;
   #requestBytes = 0;
+  /** Written since the socket's queue filled. */
+  #queuedAnswers = 0;
 
-  constructor(socket: Socket, dispatcher: Dispatcher, gate: Gate | undefined) {
+  constructor(socket: Socket, dispatcher: Dispatcher, gate: Gate | undefined, capacity: Capacity) {
+    this.#capacity = capacity;
+    this.#holding = capacity.buffers.open(() => {
+      socket.destroy();
+      this.#forgetInput();
+    });
     this.#socket = socket;
     this.#dispatcher = dispatcher;
     this.#gate = gate;
@@ -49,10 +60,14 @@ export class ServedConnection {
     this.#context = { signal: gone.signal };
     socket.on('close', () => {
       clearTimeout(this.#helloDeadline);
+      this.#forgetInput();
       gone.abort(new WalshipError('CONNECTION_LOST', 'The caller went away.'));
     });
     socket.on('error', () => socket.destroy());
-    socket.on('drain', () => this.#serve());
+    socket.on('drain', () => {
+      this.#queuedAnswers = 0;
+      this.#serve();
+    });
     socket.on('data', (chunk: Buffer) => {
       if (!socket.writable) return;
       this.#reader.push(chunk);
@@ -69,7 +84,40 @@ export class ServedConnection {
     else this.#socket.destroy();
   }
 
+  /** Calls in progress may keep this object long after the socket has gone. */
+  #forgetInput(): void {
+    this.#reader = new FrameReader();
+    this.#holding.hold(0);
+  }
+
   #serve(): void {
+    const { turns } = this.#capacity;
+    if (turns.mustWait) {
+      this.#socket.pause();
+      turns.wait(this.#takeTurn, false);
+      this.#account(false);
+    } else this.#takeTurn();
+  }
+
+  readonly #takeTurn = (): void => {
+    const { turns } = this.#capacity;
+    const startMs = performance.now();
+    const heldBytes = this.#reader.heldBytes;
+    this.#startCalls(startMs + turns.sliceMs);
+    turns.spend(performance.now() - startMs);
+    this.#account(this.#reader.heldBytes < heldBytes);
+  };
+
+  #account(hasMoved: boolean): void {
+    if (!this.#socket.destroyed) this.#holding.hold(this.#reader.heldBytes + this.#unreadBytes(), hasMoved);
+  }
+
+  /** A queue that has not filled is small, and no event would tell of its end. */
+  #unreadBytes(): number {
+    return this.#socket.writableNeedDrain ? this.#socket.writableLength + this.#queuedAnswers * PIECE_BYTES : 0;
+  }
+
+  #startCalls(untilMs: number): void {
     const socket = this.#socket;
     try {
       while (socket.writable && !this.#isFull()) {
@@ -80,6 +128,10 @@ export class ServedConnection {
         }
         if (this.#greeted) this.#run(frame);
         else this.#greet(frame);
+        if (this.#reader.heldBytes > 0 && performance.now() >= untilMs) {
+          this.#capacity.turns.wait(this.#takeTurn, true);
+          break;
+        }
       }
     } catch (error) {
       if (!this.#greeted) {
@@ -96,9 +148,7 @@ export class ServedConnection {
 
   #isFull(): boolean {
     return (
-      this.#calls >= CALLS_MAX ||
-      this.#requestBytes >= REQUEST_BYTES_MAX ||
-      this.#socket.writableLength >= RESPONSE_BYTES_MAX
+      this.#calls >= CALLS_MAX || this.#requestBytes >= REQUEST_BYTES_MAX || this.#unreadBytes() >= RESPONSE_BYTES_MAX
     );
   }
 
@@ -108,6 +158,9 @@ export class ServedConnection {
     const { name } = this.#dispatcher;
     if (server !== name) throw new WalshipError('UNREACHABLE', `Server ${server} is gone: ${name} has its port now.`);
     if (this.#gate) this.#admit(this.#gate, tokens);
+    if (!this.#capacity.seats.admit(this.#socket, () => this.#calls === 0)) {
+      throw new WalshipError('BUSY', `Server ${name} has too many connections. Try again, or share one client.`);
+    }
     clearTimeout(this.#helloDeadline);
     this.#greeted = true;
   }
@@ -131,8 +184,10 @@ export class ServedConnection {
     }
     try {
       if (this.#caller) checkAllowed(this.#caller, envelope[0], envelope[1]);
+      const pool = this.#capacity.poolFor(envelope[0]);
+      pool.check(this.#calls === 0);
       const answer = this.#dispatcher.dispatch(envelope[0], envelope[1], body, this.#context);
-      if (answer instanceof Promise) void this.#await(callId, answer, body.length);
+      if (answer instanceof Promise) void this.#await(callId, answer, this.#reader.lastFrameBytes, pool);
       else {
         this.#answer(callId, answer);
         if ((answer.body?.length ?? 0) >= PROMPT_BYTES_MIN) this.#socket.uncork();
@@ -142,7 +197,8 @@ export class ServedConnection {
     }
   }
 
-  async #await(callId: number, answer: Promise<AnyAnswer>, requestBytes: number): Promise<void> {
+  async #await(callId: number, answer: Promise<AnyAnswer>, requestBytes: number, pool: CallPool): Promise<void> {
+    pool.bytes += requestBytes + CALL_BYTES;
     this.#calls++;
     this.#requestBytes += requestBytes;
     try {
@@ -152,10 +208,13 @@ export class ServedConnection {
     }
     this.#calls--;
     this.#requestBytes -= requestBytes;
+    pool.bytes -= requestBytes + CALL_BYTES;
     if (this.#socket.isPaused()) this.#serve();
+    else if (this.#socket.writableNeedDrain) this.#account(false);
   }
 
   #answer(callId: number, { body, ...response }: AnyAnswer): void {
+    if (this.#socket.writableNeedDrain) this.#queuedAnswers++;
     try {
       if (this.#socket.writable) writeFrame(this.#socket, callId, FrameKind.response, response, body);
     } catch (error) {
@@ -166,6 +225,7 @@ export class ServedConnection {
   }
 
   #refuse(callId: number, error: unknown): void {
+    if (this.#socket.writableNeedDrain) this.#queuedAnswers++;
     if (this.#socket.writable) writeFrame(this.#socket, callId, FrameKind.error, toWireError(error));
   }
 }

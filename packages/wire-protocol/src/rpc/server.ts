@@ -15,6 +15,7 @@ import type {
   RequestOf,
 } from '../messages/methods.js';
 import { formatServerName } from '../server-name.js';
+import { Capacity, type RpcLimits } from './capacity.js';
 import { partsOf } from './frames.js';
 import type { Gate } from './gate.js';
 import { isTls, OPENING_MS_MAX, peekMagic, staysOnMachine } from './opening.js';
@@ -26,6 +27,7 @@ export interface ListenOptions {
   readonly port: number;
   /** Turns on TLS, credentials and roles. Without it, `host` must be a loopback address. */
   readonly gate?: Gate;
+  readonly limits?: RpcLimits;
 }
 
 /** Serves the methods given to `handle`. It is also a `Channel` to itself, which skips the socket. */
@@ -36,13 +38,13 @@ export class RpcServer implements Dispatcher, Channel {
   readonly #gate: Gate | undefined;
   readonly #tls: TlsServer | undefined;
   readonly #served = new Set<ServedConnection>();
-  readonly #sockets = new Set<Socket>();
+  readonly #capacity: Capacity;
   readonly #handlers = new Map<string, Handler<MethodName>>([['ping', () => ({})]]);
   readonly #otherProtocols = new Map<string, (socket: Socket) => void>();
   readonly #closing = new AbortController();
   readonly #ownContext: CallContext = { signal: this.#closing.signal };
 
-  static async listen({ host, port, gate }: ListenOptions): Promise<RpcServer> {
+  static async listen({ host, port, gate, limits }: ListenOptions): Promise<RpcServer> {
     if (!gate && !staysOnMachine(host)) {
       throw new WalshipError('BAD_REQUEST', `Will not listen on ${host} without TLS and credentials. Give a gate.`);
     }
@@ -56,16 +58,17 @@ export class RpcServer implements Dispatcher, Channel {
         `Port ${port} on ${host} is in use. Stop what holds it, or choose another.`,
       );
     }
-    return new RpcServer(server, host, gate);
+    return new RpcServer(server, host, gate, new Capacity(limits));
   }
 
-  private constructor(server: Server, host: string, gate: Gate | undefined) {
+  private constructor(server: Server, host: string, gate: Gate | undefined, capacity: Capacity) {
+    this.#capacity = capacity;
     this.name = formatServerName({ host, port: (server.address() as AddressInfo).port, startCode: Date.now() });
     this.#server = server;
     this.#gate = gate;
     this.#tls = gate && this.#secure(gate);
     server.on('connection', (socket) => {
-      this.#sockets.add(socket.on('close', () => this.#sockets.delete(socket)));
+      capacity.seats.enter(socket);
       socket.on('error', () => socket.destroy());
       peekMagic(socket, (magic) => this.#route(socket, magic));
     });
@@ -106,14 +109,15 @@ export class RpcServer implements Dispatcher, Channel {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort(new WalshipError('NOT_SERVING', `Server ${this.name} is stopping.`));
     const closed = once(this.#server.close(), 'close');
-    for (const socket of this.#sockets) socket.destroy();
+    this.#capacity.seats.close();
     await closed;
   }
 
   #route(socket: Socket, magic: string): void {
     const serve = this.#otherProtocols.get(magic);
     if (serve) {
-      if (!this.#gate || this.#gate.isGuest(socket.remoteAddress ?? '')) serve(socket);
+      const isWelcome = !this.#gate || this.#gate.isGuest(socket.remoteAddress ?? '');
+      if (isWelcome && this.#capacity.seats.admit(socket, () => true)) serve(socket);
       else socket.destroy();
     } else if (!isTls(magic)) {
       this.#serve(socket);
@@ -125,7 +129,7 @@ export class RpcServer implements Dispatcher, Channel {
   }
 
   #serve(socket: Socket): void {
-    const served = new ServedConnection(socket, this, this.#gate);
+    const served = new ServedConnection(socket, this, this.#gate, this.#capacity);
     this.#served.add(served);
     socket.on('close', () => this.#served.delete(served));
   }
