@@ -18,3 +18,17 @@ export function formatTable(rows: readonly (readonly string[])[]): string {
   const lines = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  '));
   return lines.map((line) => line.trimEnd()).join('\n');
 }
+
+/** Text that may quote a user or a remote server, made unable to drive a terminal or forge a line. JSON stays JSON. */
+export function inert(line: string): string {
+  return line.replace(
+    /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** `\xNN` is a byte, as the shell prints it. */
+export function unescaped(text: string): Buffer {
+  const parts = text.split(/\\x([\da-f]{2})/i);
+  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 ? 'hex' : 'utf8')));
+}

@@ -56,7 +56,7 @@ test('a child that cannot start is tried until it can, and the log says why', as
   const identity = join(cluster.dataDir, 'cluster.json');
   renameSync(identity, `${identity}.away`);
   process.kill((await db.admin.status()).servers[0].pid, 'SIGKILL');
-  await expect.poll(() => logged(supervisor, 'restarting')[2]?.cause).toMatch(/no cluster.json/);
+  await expect.poll(() => logged(supervisor, 'restarting').at(-1)?.cause).toMatch(/no cluster.json/);
   renameSync(`${identity}.away`, identity);
   expect(await readRow(db)).toBe('value');
 });

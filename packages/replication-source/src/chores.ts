@@ -20,7 +20,7 @@ export class Chores {
   /** `job` completes the words "Cannot ...". */
   add(job: string, pass: (watcher: Watcher) => Promise<void>): Reconciler {
     const onError = (error: unknown): void => {
-      if (!this.#problems.has(job)) this.#logger.warn({}, `Cannot ${job}: ${messageOf(error)}`);
+      this.#logger.warn({}, `Cannot ${job}: ${messageOf(error)}`);
       this.#problems.set(job, `Cannot ${job}: ${messageOf(error)}`);
     };
     const reconciler = new Reconciler(

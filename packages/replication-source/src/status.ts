@@ -73,6 +73,7 @@ export async function replicationStatus(
       copies,
       verify: verifies.find(({ peerIdentity }) => peerIdentity === peer.identity) ?? null,
       ...(holdings?.get(peer.identity) ?? { heldBytes: 0, warning: null }),
+      ...(!holdings && { isHeldUnknown: true }),
     };
   };
   return {

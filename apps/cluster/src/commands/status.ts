@@ -4,7 +4,7 @@ import { formatClusterKey } from '@walship/coord';
 import { describeCopy, describeHorizon, type ReplicationStatus } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { oneLine } from '../errors.js';
-import { formatBytes, formatDuration, formatTable } from '../format.js';
+import { formatBytes, formatDuration, formatTable, inert } from '../format.js';
 import { type PeerReport, reportReplication } from '../replication-report.js';
 
 const TIMEOUT_MS = 10_000;
@@ -39,7 +39,7 @@ async function watch(db: Database, { json }: StatusCommand): Promise<never> {
     const report = await gather(db).catch((error) => ({ atMs: Date.now(), error: oneLine(error) }));
     const heading = `${process.stdout.isTTY ? CLEAR_SCREEN : ''}${new Date(report.atMs).toISOString()}`;
     if (json) console.log(JSON.stringify(report, errorsAsText));
-    else console.log(`${heading}\n${'error' in report ? `No status: ${report.error}` : describe(report)}\n`);
+    else console.log(`${heading}\n${'error' in report ? `No status: ${inert(report.error)}` : describe(report)}\n`);
     await sleep(WATCH_INTERVAL_MS);
   }
 }
@@ -93,9 +93,4 @@ function describe({ key, clusterId, servers, unreachable, peers, replication, ho
     ...[describeHorizon(horizon) ?? []].flat(),
     ...(problems.length > 0 ? [problems.map(inert).join('\n')] : []),
   ].join('\n\n');
-}
-
-/** An error may quote a sink or a remote server, and must not drive the terminal. */
-function inert(line: string): string {
-  return line.replace(/\p{Cc}/gu, ' ');
 }

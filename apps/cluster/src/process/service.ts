@@ -1,4 +1,5 @@
 import { codeOf, exitCodeOf, oneLine } from '../errors.js';
+import { inert } from '../format.js';
 import { type ChildMessage, type Order, SUPERVISED } from './messages.js';
 
 export interface Service {
@@ -13,7 +14,7 @@ const isSupervised = process.env[SUPERVISED] !== undefined && process.send !== u
 export function exitWith(error: unknown): void {
   const exit = (): never => process.exit(exitCodeOf(error));
   if (isSupervised) tell({ type: 'failed', message: oneLine(error), code: codeOf(error) }, exit);
-  else process.stderr.write(`walship: ${oneLine(error)}\n`, exit);
+  else process.stderr.write(`walship: ${inert(oneLine(error))}\n`, exit);
 }
 
 /**

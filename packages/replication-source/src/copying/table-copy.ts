@@ -93,7 +93,7 @@ export class TableCopy {
     // The region's next owner carries on.
     if (isWalshipError(error, 'NOT_SERVING') && !this.#nextPiece()) return;
     const fields = { peer: this.peer.id, table: this.debt.schema.name, error: messageOf(error) };
-    if (this.error === null) this.#context.logger.warn(fields, 'Copying failed');
+    this.#context.logger.warn(fields, 'Copying failed');
     this.error = fields.error;
   }
 

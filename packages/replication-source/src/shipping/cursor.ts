@@ -89,7 +89,7 @@ export class Cursor {
       }
       if (stopped.aborted) return;
       const message = messageOf(attempt.signal.reason);
-      if (this.error === null) this.#route.onError(message);
+      this.#route.onError(message);
       this.error = message;
       this.#isProbing = true;
       if (this.delivered !== from) backoff.reset();

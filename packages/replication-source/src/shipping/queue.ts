@@ -71,6 +71,7 @@ export class Queue {
     batchesShipped: 0,
     bytesShipped: 0,
     editsDiscarded: 0,
+    failures: 0,
     lastShippedAtMs: null,
     ageOfLastShippedMs: 0,
   };
@@ -264,8 +265,9 @@ export class Queue {
         this.#onAdvance();
       },
       onError: (error) => {
-        if (error !== BEHIND_COPY)
-          this.#context.logger.warn({ queue: this.stored.name, table, error }, 'Shipping failed');
+        if (error === BEHIND_COPY) return;
+        this.#counters.failures++;
+        this.#context.logger.warn({ queue: this.stored.name, table, error }, 'Shipping failed');
       },
     });
   }

@@ -92,6 +92,8 @@ export interface QueueCounters {
   readonly bytesShipped: number;
   /** Row mutations dropped, wholly or in part, because both sides had dropped their table or family. */
   readonly editsDiscarded: number;
+  /** Attempts to read or ship. */
+  readonly failures: number;
   /** Null before the first shipment. */
   readonly lastShippedAtMs: number | null;
   readonly ageOfLastShippedMs: number;
@@ -160,6 +162,8 @@ export interface PeerStatus extends Backlog {
   readonly copies: readonly CopyStatus[];
   /** The flushed logs that are kept for it. Peers share those that several need. */
   readonly heldBytes: number;
+  /** Set if those could not be measured. */
+  readonly isHeldUnknown?: boolean;
   /** Set when those near the retention limit. */
   readonly warning: string | null;
   readonly queues: readonly QueueStatus[];

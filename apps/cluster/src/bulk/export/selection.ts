@@ -1,5 +1,6 @@
 import { type PageQuery, printable, type TableSchema } from '@walship/client';
 import { type Column, intersectRanges, prefixRange } from '@walship/wire-protocol';
+import { unescaped } from '../../format.js';
 import { badArgument } from '../errors.js';
 
 export interface SelectionOptions {
@@ -28,10 +29,4 @@ export function rangeOf({ start = '', stop = '', prefix = '' }: SelectionOptions
   if (range) return range;
   const within = prefix && ` and begin with '${printable(first)}'`;
   throw badArgument(`No key can lie from '${printable(bounds.start)}' up to '${printable(bounds.stop)}'${within}.`);
-}
-
-/** `\xNN` is a byte, as the shell prints it. */
-function unescaped(text: string): Buffer {
-  const parts = text.split(/\\x([\da-f]{2})/i);
-  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 ? 'hex' : 'utf8')));
 }
