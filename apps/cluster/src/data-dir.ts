@@ -35,7 +35,7 @@ export async function mayHostCoordinator(dataDir: string): Promise<boolean> {
 }
 
 /** Undefined for a folder that no server has used. */
-async function readIdentity(dataDir: string): Promise<Identity | undefined> {
+export async function readIdentity(dataDir: string): Promise<Identity | undefined> {
   const path = join(dataDir, IDENTITY_FILE);
   let stored: Partial<Identity> & { format?: number };
   try {
@@ -88,7 +88,7 @@ export async function claimDataDir(dataDir: string, session: Session, key: strin
   return identity.clusterId;
 }
 
-async function readClusterId(session: Session): Promise<string | undefined> {
+export async function readClusterId(session: Session): Promise<string | undefined> {
   await session.sync();
   const node = await session.get(CLUSTER_ID_PATH);
   return node && decodeClusterId(node.data);

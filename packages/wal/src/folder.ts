@@ -10,6 +10,12 @@ import { type LogReader, Reader } from './reader.js';
 import { sealLog } from './seal.js';
 import { LogWriter, type LogWriterOptions } from './writer.js';
 
+export interface PlacedLogFile extends LogFileId {
+  readonly path: string;
+  readonly bytes: number;
+  readonly isArchived: boolean;
+}
+
 /** The logs under one root, which several processes and hosts may share. */
 export class LogFolder {
   readonly #layout: Layout;
@@ -89,10 +95,30 @@ export class LogFolder {
     return this.#layout.list(this.#layout.archive);
   }
 
+  /** Every file, live, sealed or archived, by name. One that moves meanwhile is listed once. */
+  async listFiles(): Promise<PlacedLogFile[]> {
+    const layout = this.#layout;
+    const folders = (await this.listOwners()).flatMap((owner) => [layout.live(owner), layout.fenced(owner)]);
+    const files = new Map<string, PlacedLogFile>();
+    for (const folder of [...folders, layout.archive]) {
+      for (const id of await layout.list(folder)) {
+        const name = logFileName(id.owner, id.file);
+        const path = join(folder, name);
+        const bytes = await this.#bytesOf(path);
+        if (bytes !== undefined) files.set(name, { ...id, path, bytes, isArchived: folder === layout.archive });
+      }
+    }
+    return [...files.keys()].sort().map((name) => files.get(name) as PlacedLogFile);
+  }
+
   /** The size of an archived file, or 0 if it is gone. */
   async archivedBytes(owner: string, file: number): Promise<number> {
-    const stat = this.#disk.promises.stat?.(join(this.#layout.archive, logFileName(owner, file)));
-    return (stat && (await tolerating(GONE, stat))?.size) ?? 0;
+    return (await this.#bytesOf(join(this.#layout.archive, logFileName(owner, file)))) ?? 0;
+  }
+
+  async #bytesOf(path: string): Promise<number | undefined> {
+    const stat = this.#disk.promises.stat?.(path);
+    return stat && (await tolerating(GONE, stat))?.size;
   }
 
   /** Of the filesystem that holds the logs. */

@@ -1,6 +1,7 @@
 export type { Disk, DiskFile } from './disk.js';
 export { WalError, type WalErrorCode } from './errors.js';
-export { LogFolder } from './folder.js';
+export { LogFolder, type PlacedLogFile } from './folder.js';
+export { inspectLogFile, type LogFileEntry } from './inspect.js';
 export { type LogFileId, logFileName, parseLogFileName } from './layout.js';
 export { comparePositions, type LogPosition } from './position.js';
 export { type LogBatch, type LogReader, positionBefore } from './reader.js';

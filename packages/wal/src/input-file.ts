@@ -12,7 +12,7 @@ import {
   RECORD,
   type Trailer,
 } from './format.js';
-import { type Layout, logFileName } from './layout.js';
+import { type Layout, type LogFileId, logFileName } from './layout.js';
 
 const READ_BYTES_MAX = 16 * 1024 * 1024;
 const SCAN_BYTES = 1024 * 1024;
@@ -46,7 +46,11 @@ export class InputFile {
 
   static async open(layout: Layout, owner: string, file: number): Promise<InputFile | undefined> {
     const handle = await layout.find(owner, file);
-    if (!handle) return undefined;
+    return handle && InputFile.from(handle, { owner, file });
+  }
+
+  /** Takes over the handle. */
+  static async from(handle: DiskFile, { owner, file }: LogFileId): Promise<InputFile> {
     try {
       return new InputFile(handle, owner, file, await readFully(handle, 0, FILE_HEADER_BYTES + 1));
     } catch (error) {
@@ -110,6 +114,15 @@ export class InputFile {
         if (isFrameIntact(await readFully(this.#handle, start + at, frameBytes), 0, frameBytes, salt)) return true;
       }
       if (bytes.length <= SCAN_BYTES) return false;
+    }
+  }
+
+  /** Whether anything but padding lies at or after `offset`. */
+  async hasBytesFrom(offset: number): Promise<boolean> {
+    for (let start = offset; ; start += SCAN_BYTES) {
+      const bytes = await readFully(this.#handle, start, SCAN_BYTES);
+      if (!bytes.equals(Buffer.alloc(bytes.length))) return true;
+      if (bytes.length < SCAN_BYTES) return false;
     }
   }
 

@@ -1,0 +1,33 @@
+import { realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join, relative } from 'node:path';
+import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+import { oneLine, SetupError } from '../errors.js';
+import { formatBytes, inert } from '../format.js';
+import { type EditOptions, printEdits } from '../wal/edits.js';
+
+interface WalCommand extends ConfigOptions, EditOptions {
+  readonly holders?: boolean;
+}
+
+export async function wal(given: string | undefined, options: WalCommand): Promise<void> {
+  const { key, dataDir } = await loadConfiguration(options);
+  const path = await realpath(given ?? dataDir).catch((error) => {
+    throw new SetupError('BAD_ARGUMENT', `Give a log file or a data folder (${oneLine(error)}).`);
+  });
+  const isFolder = (await stat(path)).isDirectory();
+  if (!isFolder && !options.holders) return await printEdits(path, options);
+  if ((options.table ?? options.row ?? options.region) !== undefined) {
+    throw new SetupError('BAD_ARGUMENT', '--table, --row and --region choose edits. Give a file, and no --holders.');
+  }
+
+  const root = isFolder ? path : join(dirname(path), basename(dirname(path)) === 'oldWALs' ? '..' : '../..');
+  const { files, error } = await (await import('../wal/holders.js')).findHolders(root, key);
+  const chosen = files.filter((file) => isFolder || basename(file.path) === basename(path));
+  if (!isFolder && chosen.length === 0) throw new SetupError('BAD_ARGUMENT', `${path} is not a log file of ${root}.`);
+  for (const file of chosen) {
+    const heading = `${relative(root, file.path)}  ${formatBytes(file.bytes)}`;
+    const lines = options.json ? [JSON.stringify(file)] : [heading, ...file.keptBecause.map((why) => `  ${why}`)];
+    console.log(lines.map(inert).join('\n'));
+  }
+  if (error) throw error;
+}
