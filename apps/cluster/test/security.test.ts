@@ -237,6 +237,14 @@ test('HTTP takes Basic and Bearer, and checks Host and Origin with or without TL
   }
 });
 
+test('metrics need the read role, and tell when the certificate and credentials expire', async () => {
+  const url = `${cluster.servers[0].httpUrl}/metrics`;
+  expect(await outcome(http(url))).toBe(401);
+  const { body } = await http(url, { auth: held.read.tokens[0] });
+  expect(body).toContain(`walship_credential_expiry_timestamp_seconds{name="read",role="read"} ${LATER_MS / 1000}\n`);
+  expect(body).toContain(`\nwalship_certificate_expiry_timestamp_seconds ${Math.floor(LATER_MS / 1000)}\n`);
+});
+
 test('nothing listens or dials beyond loopback without TLS', async () => {
   // It would lead to this machine, but it is not known to.
   const host = '127.1';

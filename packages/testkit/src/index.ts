@@ -10,6 +10,7 @@ export * from './minio.js';
 export * from './model.js';
 export * from './model-filter.js';
 export * from './postgres.js';
+export * from './promtool.js';
 export * from './random.js';
 export * from './read-judge.js';
 export * from './read-trial.js';

@@ -32,6 +32,23 @@ export interface RegionStatus extends KeyRange {
   readonly memstoreBytes: number;
 }
 
+/** Since the server started. */
+export interface ServerWork {
+  /** Row mutations from clients, and from other clusters. */
+  readonly rowsWritten: number;
+  readonly rowsApplied: number;
+  readonly rowsGot: number;
+  readonly scanPages: number;
+  readonly logSyncs: number;
+  readonly logSyncMs: number;
+  readonly logBytes: number;
+  readonly flushes: number;
+  readonly flushedBytes: number;
+  readonly compactions: number;
+  readonly compactedBytes: number;
+  readonly storeErrors: number;
+}
+
 export interface ServerStatus {
   readonly name: string;
   readonly version: string;
@@ -40,6 +57,7 @@ export interface ServerStatus {
   readonly pid: number;
   readonly memoryBytes: number;
   readonly peakMemoryBytes: number;
+  readonly work: ServerWork;
   readonly regions: readonly RegionStatus[];
   /** Why each of its regions that cannot be flushed is so, and on the master, each that is out of service. */
   readonly problems: readonly string[];

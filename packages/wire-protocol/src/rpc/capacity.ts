@@ -40,6 +40,8 @@ export class Capacity {
   readonly seats: Seats;
   readonly buffers: BufferBudget;
   readonly turns = new Turns();
+  /** Connections and calls that were told `BUSY`, and calls that were told `DISK_FULL`. */
+  readonly refusals = { connections: 0, calls: 0, disk: 0 };
   readonly #pools: Record<'write' | 'replicate' | 'read' | 'servers' | 'other', CallPool>;
 
   constructor({ connectionsMax, bufferedBytesMax = 128 * MiB, callBytesMax = 64 * MiB }: RpcLimits = {}) {

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
-import { toWireError, WalshipError } from '../errors.js';
+import { isWalshipError, toWireError, WalshipError } from '../errors.js';
 import type { Answer, CallContext, MethodName } from '../messages/methods.js';
 import type { Holding } from './buffer-budget.js';
 import { CALL_BYTES, type CallPool, type Capacity } from './capacity.js';
@@ -159,6 +159,7 @@ export class ServedConnection {
     if (server !== name) throw new WalshipError('UNREACHABLE', `Server ${server} is gone: ${name} has its port now.`);
     if (this.#gate) this.#admit(this.#gate, tokens);
     if (!this.#capacity.seats.admit(this.#socket, () => this.#calls === 0)) {
+      this.#capacity.refusals.connections++;
       throw new WalshipError('BUSY', `Server ${name} has too many connections. Try again, or share one client.`);
     }
     clearTimeout(this.#helloDeadline);
@@ -225,6 +226,8 @@ export class ServedConnection {
   }
 
   #refuse(callId: number, error: unknown): void {
+    if (isWalshipError(error, 'BUSY')) this.#capacity.refusals.calls++;
+    if (isWalshipError(error, 'DISK_FULL')) this.#capacity.refusals.disk++;
     if (this.#socket.writableNeedDrain) this.#queuedAnswers++;
     if (this.#socket.writable) writeFrame(this.#socket, callId, FrameKind.error, toWireError(error));
   }

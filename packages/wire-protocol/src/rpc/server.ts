@@ -76,6 +76,10 @@ export class RpcServer implements Dispatcher, Channel {
     server.on('error', () => {});
   }
 
+  get refusals(): Readonly<Capacity['refusals']> {
+    return this.#capacity.refusals;
+  }
+
   handle(handlers: Partial<Handlers>): void {
     for (const [method, handler] of Object.entries(handlers))
       this.#handlers.set(method, handler as Handler<MethodName>);
