@@ -4,26 +4,20 @@ import { fileURLToPath } from 'node:url';
 import { connect } from '@walship/client';
 import { parseClusterKey, Session } from '@walship/coord';
 import { readCredential } from '@walship/wire-protocol';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { testbed } from '../src/for-test.js';
 import { Network } from '../src/hosts/network.js';
 import { NAMESPACES, requires } from '../src/hosts/requirements.js';
-import { Testbed } from '../src/testbed.js';
 
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
-function newBed() {
-  const bed = new Testbed();
-  onTestFinished(() => bed.close());
-  return bed;
-}
-
-describe('across network namespaces', () => {
+describe.concurrent('across network namespaces', () => {
   requires(NAMESPACES);
 
-  test('the commands of docs/security.md make two clusters replicate over TLS', async () => {
-    const bed = newBed();
+  test('the commands of docs/security.md make two clusters replicate over TLS', async (context) => {
+    const bed = testbed(context);
     const network = await Network.create();
-    onTestFinished(() => network.close());
+    context.onTestFinished(() => network.close());
     const hosts = { east: await network.addHost('east'), west: await network.addHost('west') };
     mkdirSync(bed.path('bin'));
     const provide = (name: string, script: string) =>
@@ -57,8 +51,8 @@ describe('across network namespaces', () => {
   });
 });
 
-test("on Apache ZooKeeper over TLS, only the cluster's present credential opens its znodes", async () => {
-  const bed = newBed();
+test.concurrent("on Apache ZooKeeper over TLS, only the cluster's present credential opens its znodes", async (context) => {
+  const bed = testbed(context);
   const dataDir = bed.path('data');
   const file = (name: string) => bed.path('data', 'security', name);
   expect(await bed.run(['security', 'init', '--data', dataDir])).toMatchObject({ code: 0 });

@@ -1,10 +1,7 @@
-import { X509Certificate } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { forbidden, type Gate, includesRole, type Role } from '@walship/wire-protocol';
-
-/** Parsed once for each version of a gate's certificate. */
-const certificates = new WeakMap<Gate['tls'], X509Certificate>();
+import { certificateOf } from '../security/exposure.js';
 
 export interface Refusal {
   readonly status: 401 | 403 | 421;
@@ -37,8 +34,5 @@ export function tokensOf(authorization = ''): string[] {
 /** A hostile site can point a name of its own at this server, and so pass as the same origin. An address it cannot. */
 function isOwnName(hostname: string, gate: Gate | undefined): boolean {
   if (hostname === 'localhost' || isIP(hostname.replace(/^\[(.*)\]$/, '$1'))) return true;
-  if (!gate) return false;
-  const certificate = certificates.get(gate.tls) ?? new X509Certificate(gate.tls.cert as string);
-  certificates.set(gate.tls, certificate);
-  return certificate.checkHost(hostname) !== undefined;
+  return gate !== undefined && certificateOf(gate).checkHost(hostname) !== undefined;
 }

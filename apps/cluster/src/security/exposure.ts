@@ -4,6 +4,15 @@ import { isLoopback } from '@walship/coord';
 import type { Gate } from '@walship/wire-protocol';
 import { SetupError } from '../errors.js';
 
+const parsed = new WeakMap<Gate['tls'], X509Certificate>();
+
+/** Parsed once, since that takes about a millisecond. */
+export function certificateOf({ tls }: Gate): X509Certificate {
+  const certificate = parsed.get(tls) ?? new X509Certificate(tls.cert as string);
+  parsed.set(tls, certificate);
+  return certificate;
+}
+
 /** Refuses an address where a listener would be open to anyone, or trusted by nobody. */
 export function checkListenHost(host: string, gate: Gate | undefined): void {
   if (!gate) {
@@ -11,7 +20,7 @@ export function checkListenHost(host: string, gate: Gate | undefined): void {
     const next = `Use a loopback address, or first run 'walship security init' with the same --data and --host ${host}.`;
     throw new SetupError('BAD_SETTING', `Will not listen on ${host} without TLS and credentials. ${next}`);
   }
-  const certificate = new X509Certificate(gate.tls.cert as string);
+  const certificate = certificateOf(gate);
   if (Date.parse(certificate.validTo) < Date.now()) {
     throw new SetupError('BAD_SECURITY_DIR', "The servers' certificate has expired. Run 'walship security renew'.");
   }

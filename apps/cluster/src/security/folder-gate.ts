@@ -1,4 +1,4 @@
-import { timingSafeEqual, X509Certificate } from 'node:crypto';
+import { timingSafeEqual } from 'node:crypto';
 import { watch } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { BlockList, isIP, isIPv6 } from 'node:net';
@@ -8,12 +8,12 @@ import type { CoordinatorGate } from '@walship/coord';
 import { type Caller, type Credential, type Gate, type Logger, parseCredential } from '@walship/wire-protocol';
 import type { Configuration } from '../config/load.js';
 import { oneLine, SetupError } from '../errors.js';
+import { certificateOf } from './exposure.js';
 import { checkSecured, FILES, isSecured, REREAD_MS, securityDir } from './folder.js';
-import { hashOf, OWN_NAME, readHolders, type StoredHolder } from './holders.js';
+import { type Holder, hashOf, OWN_NAME, readHolders, type StoredHolder } from './holders.js';
 
 const DAY_MS = 24 * 3_600_000;
 const EXPIRY_NOTICE_MS = 30 * DAY_MS;
-const GUEST_WARNING_PAUSE_MS = 60_000;
 /** The fastest first, by the server's choice. */
 const TLS_POLICY = {
   minVersion: 'TLSv1.3',
@@ -79,7 +79,6 @@ export class FolderGate implements Gate {
   #lastSeen = '';
   #reading: Promise<void> = Promise.resolve();
   #isReadDue = false;
-  #guestWarnedAtMs = -Infinity;
 
   constructor(folder: string, contents: Contents, guests: string | undefined, logger: Logger) {
     this.#folder = folder;
@@ -97,6 +96,11 @@ export class FolderGate implements Gate {
   /** What the cluster's servers show each other and the coordinator. */
   get own(): Credential {
     return this.#contents.own;
+  }
+
+  get expiries(): { readonly certificateAtMs: number; readonly holders: readonly Holder[] } {
+    const { holders } = this.#contents;
+    return { certificateAtMs: Date.parse(certificateOf(this).validTo), holders };
   }
 
   get forCoordinator(): CoordinatorGate {
@@ -130,11 +134,8 @@ export class FolderGate implements Gate {
 
   isGuest(address: string): boolean {
     if (isIP(address) && this.#guests.check(address, familyOf(address))) return true;
-    if (performance.now() - this.#guestWarnedAtMs > GUEST_WARNING_PAUSE_MS) {
-      this.#guestWarnedAtMs = performance.now();
-      const next = 'Give it a credential, or list it in walship.security.hbase.sources if it is HBase.';
-      this.#logger.warn({ address }, `Refused a caller without TLS. ${next}`);
-    }
+    const next = 'Give it a credential, or list it in walship.security.hbase.sources if it is HBase.';
+    this.#logger.warn({ address }, `Refused a caller without TLS. ${next}`);
     return false;
   }
 
@@ -181,7 +182,7 @@ export class FolderGate implements Gate {
     const nowMs = Date.now();
     const good = holders.filter(({ expiresAtMs }) => expiresAtMs > nowMs);
     const expiries = good.map(({ name, expiresAtMs }): [string, number] => [`The credential '${name}'`, expiresAtMs]);
-    expiries.push(["The servers' certificate", Date.parse(new X509Certificate(tls.cert as string).validTo)]);
+    expiries.push(["The servers' certificate", this.expiries.certificateAtMs]);
     for (const [what, atMs] of expiries) {
       if (atMs - nowMs < EXPIRY_NOTICE_MS) warnings.push(`${what} is good until ${dayOf(atMs)}. Replace it.`);
     }
