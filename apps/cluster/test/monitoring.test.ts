@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import type { Database } from '@walship/client';
 import { parseClusterKey } from '@walship/coord';
 import { scratchFolder, TcpProxy } from '@walship/testkit';
+import { Connection, RpcServer, WalshipError } from '@walship/wire-protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { wal } from '../src/commands/wal.js';
 import { inert } from '../src/format.js';
@@ -121,6 +122,17 @@ test('a silent server reports nothing, and what could not be measured is not zer
   expect(['lag_seconds', 'backlog_bytes', 'held_bytes'].map(samples)).toEqual(
     [9, undefined, undefined].map((value) => [[{ peer: '1' }, value]]),
   );
+});
+
+test('refusals for load and for space are counted apart from other errors', async () => {
+  const rpc = await RpcServer.listen({ host: '127.0.0.1', port: 0 });
+  const connection = new Connection(rpc.name);
+  onTestFinished(() => rpc.close());
+  for (const code of ['BUSY', 'BUSY', 'DISK_FULL', 'BAD_REQUEST'] as const) {
+    rpc.handle({ ping: () => Promise.reject(new WalshipError(code, 'No.')) });
+    await expect(connection.call('ping', {})).rejects.toMatchObject({ code });
+  }
+  expect(rpc.refusals).toEqual({ connections: 0, calls: 2, disk: 1 });
 });
 
 describe('walship wal', () => {

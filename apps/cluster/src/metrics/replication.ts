@@ -109,10 +109,18 @@ function byQueue(read: Read<QueueStatus>): (own: OwnReplication) => Sample[] {
 
 export const OWN_REPLICATION_FAMILIES: readonly Family<OwnReplication>[] = [
   ['walship_shipped_rows_total', 'Row mutations that the peer has acknowledged.', byQueue((each) => each.rowsShipped)],
-  ['walship_shipped_bytes_total', 'Their size before compression.', byQueue((each) => each.bytesShipped)],
+  [
+    'walship_shipped_bytes_total',
+    'Bytes of edits acknowledged, before compression.',
+    byQueue((each) => each.bytesShipped),
+  ],
   ['walship_shipped_batches_total', 'Batches acknowledged.', byQueue((each) => each.batchesShipped)],
   ['walship_shipping_errors_total', 'Failed attempts to read or ship.', byQueue((each) => each.failures)],
-  ['walship_shipping_read_records_total', 'Edit records read from the log.', byQueue((each) => each.recordsRead)],
+  [
+    'walship_shipping_read_records_total',
+    'Edit records read from the log. A retry reads them again.',
+    byQueue((each) => each.recordsRead),
+  ],
   [
     'walship_shipping_filtered_records_total',
     'Edit records with nothing for the peer.',
@@ -135,7 +143,7 @@ export const OWN_REPLICATION_FAMILIES: readonly Family<OwnReplication>[] = [
     ({ error }) => +(error !== null),
   ],
   ['walship_received_batches_total', 'Batches received from other clusters.', ({ sink }) => sink.batchesApplied],
-  ['walship_received_bytes_total', 'The size of their edits.', ({ sink }) => sink.bytesApplied],
+  ['walship_received_bytes_total', 'Bytes of edits received from other clusters.', ({ sink }) => sink.bytesApplied],
   [
     'walship_last_applied_age_seconds',
     'How old the latest received edit was when it was applied.',

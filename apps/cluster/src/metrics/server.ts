@@ -20,17 +20,17 @@ export const SERVER_FAMILIES: readonly Family<ServerStatus>[] = [
   ['walship_get_rows_total', 'Rows asked for by key.', ({ work }) => work.rowsGot],
   ['walship_scan_pages_total', 'Pages of scans, those of copies and verify included.', ({ work }) => work.scanPages],
   ['walship_log_syncs_total', 'Groups of records made durable.', ({ work }) => work.logSyncs],
-  ['walship_log_sync_seconds_total', 'Time spent writing and syncing them.', ({ work }) => seconds(work.logSyncMs)],
-  ['walship_log_written_bytes_total', 'Their size.', ({ work }) => work.logBytes],
+  ['walship_log_sync_seconds_total', 'Time spent writing and syncing the log.', ({ work }) => seconds(work.logSyncMs)],
+  ['walship_log_written_bytes_total', 'Bytes made durable in the log.', ({ work }) => work.logBytes],
   ['walship_flushes_total', 'Flushes done.', ({ work }) => work.flushes],
   ['walship_flushed_bytes_total', 'The size of the files that flushes wrote.', ({ work }) => work.flushedBytes],
   ['walship_compactions_total', 'Compactions done.', ({ work }) => work.compactions],
   ['walship_compacted_bytes_total', 'The size of the files that compactions wrote.', ({ work }) => work.compactedBytes],
   ['walship_store_errors_total', 'Failed flushes, compactions and file deletions.', ({ work }) => work.storeErrors],
   ['walship_regions', 'Regions that it serves.', byTable(() => 1)],
-  ['walship_memstore_bytes', 'Their unflushed edits.', byTable(({ memstoreBytes }) => memstoreBytes)],
-  ['walship_store_files', 'Their files.', byTable(({ files }) => files)],
-  ['walship_store_file_bytes', 'The size of their files.', byTable(({ fileBytes }) => fileBytes)],
+  ['walship_memstore_bytes', 'Unflushed edits of its regions.', byTable(({ memstoreBytes }) => memstoreBytes)],
+  ['walship_store_files', 'Files of its regions.', byTable(({ files }) => files)],
+  ['walship_store_file_bytes', 'The size of the files of its regions.', byTable(({ fileBytes }) => fileBytes)],
 ];
 
 interface Capacity {
@@ -45,7 +45,11 @@ export const CAPACITY_FAMILIES: readonly Family<Capacity>[] = [
     'Free space for the data folder. Servers share it.',
     ({ disk }) => disk && disk.bavail * disk.bsize,
   ],
-  ['walship_disk_size_bytes', 'The size of that filesystem.', ({ disk }) => disk && disk.blocks * disk.bsize],
+  [
+    'walship_disk_size_bytes',
+    'The size of the filesystem of the data folder.',
+    ({ disk }) => disk && disk.blocks * disk.bsize,
+  ],
   [
     'walship_disk_full',
     '1 while writes are refused for want of space.',
