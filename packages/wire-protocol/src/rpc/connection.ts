@@ -1,11 +1,12 @@
 import { connect, isIP, Socket } from 'node:net';
+import { Writable } from 'node:stream';
 import { connect as connectTls, type TLSSocket } from 'node:tls';
 import { fromWireError, messageOf, WalshipError, type WireError } from '../errors.js';
 import type { Body, Channel, MethodName, Reply, RequestOf } from '../messages/methods.js';
 import { parseServerName } from '../server-name.js';
 import type { Credential } from './credential.js';
 import { CONNECTION_CALL_ID, type Frame, FrameKind, FrameReader, PREAMBLE, writeFrame } from './frames.js';
-import { staysOnMachine } from './opening.js';
+import { staysOnMachine, TLS_REQUEST } from './opening.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
 const KEEP_ALIVE_MS = 10_000;
@@ -22,9 +23,12 @@ interface PendingCall {
  */
 export class Connection implements Channel {
   readonly #server: string;
-  readonly #socket: Socket;
+  readonly #deadline: NodeJS.Timeout | undefined;
   readonly #reader = new FrameReader();
   readonly #pending = new Map<number, PendingCall>();
+  #socket: Socket;
+  /** The socket, or what holds frames back until TLS is set up. */
+  #output: Writable;
   #lastCallId = CONNECTION_CALL_ID;
   #connected = false;
   #closed = false;
@@ -36,28 +40,18 @@ export class Connection implements Channel {
     const { host, port } = parseServerName(server);
     this.#server = server;
     if (!credential && !staysOnMachine(host)) {
-      this.#socket = new Socket();
+      this.#socket = this.#output = new Socket();
       this.#refuse(new WalshipError('UNAUTHENTICATED', `Server ${server} needs a credential, and none was given.`));
       return;
     }
-    const socket = credential ? dialTls(host, port, credential) : connect({ host, port });
-    this.#socket = socket.setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS);
-    socket.setTimeout(CONNECT_TIMEOUT_MS, () => this.close('it did not accept the connection in time'));
-    socket.on(credential ? 'secureConnect' : 'connect', () => {
-      this.#connected = true;
-      socket.setTimeout(0);
-    });
-    socket.on('data', (chunk: Buffer) => this.#receive(chunk));
-    socket.on('error', (error) => {
-      if (!(socket as TLSSocket).authorizationError) return this.close(error.message);
-      const next = "Use a credential from that cluster, or have 'walship security renew' run there.";
-      const message = `The certificate of server ${server} is not trusted (${error.message}). ${next}`;
-      this.#refuse(new WalshipError('UNTRUSTED_CERTIFICATE', message));
-    });
-    socket.on('close', () => this.close('it closed the connection'));
-    socket.write(PREAMBLE);
+    const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
+    this.#socket = this.#output = this.#watch(socket);
+    this.#deadline = setTimeout(() => this.close('it did not accept the connection in time'), CONNECT_TIMEOUT_MS);
+    if (credential) this.#secure(socket, host, credential);
+    else socket.on('connect', () => this.#open(socket));
+    this.#output.write(PREAMBLE);
     // Ports get reused, even by another cluster, so say who is expected.
-    writeFrame(socket, CONNECTION_CALL_ID, FrameKind.hello, { server, tokens: credential?.tokens });
+    writeFrame(this.#output, CONNECTION_CALL_ID, FrameKind.hello, { server, tokens: credential?.tokens });
   }
 
   get isClosed(): boolean {
@@ -78,7 +72,7 @@ export class Connection implements Channel {
       if (this.#refusal) throw this.#refusal;
       if (this.#closed) throw new WalshipError('UNREACHABLE', `The connection to server ${this.#server} is closed.`);
       this.#lastCallId = (this.#lastCallId % CALL_ID_MAX) + 1;
-      writeFrame(this.#socket, this.#lastCallId, FrameKind.request, [method, request], body);
+      writeFrame(this.#output, this.#lastCallId, FrameKind.request, [method, request], body);
       this.#pending.set(this.#lastCallId, { resolve, reject });
     });
   }
@@ -93,6 +87,46 @@ export class Connection implements Channel {
     );
   }
 
+  #watch(socket: Socket): Socket {
+    socket.on('error', (error) => {
+      if (!(socket as TLSSocket).authorizationError) return this.close(error.message);
+      const next = "Use a credential from that cluster, or have 'walship security renew' run there.";
+      const message = `The certificate of server ${this.#server} is not trusted (${error.message}). ${next}`;
+      this.#refuse(new WalshipError('UNTRUSTED_CERTIFICATE', message));
+    });
+    return socket.on('close', () => this.close('it closed the connection'));
+  }
+
+  #open(socket: Socket): void {
+    clearTimeout(this.#deadline);
+    this.#connected = true;
+    socket.on('data', (chunk: Buffer) => this.#receive(chunk));
+  }
+
+  /** No frame leaves before the certificate is checked, and no variable of the environment turns that check off. */
+  #secure(plain: Socket, host: string, { ca }: Credential): void {
+    const held: Buffer[] = [];
+    const holder = new Writable({
+      write(chunk, _encoding, done) {
+        held.push(chunk);
+        done();
+      },
+    });
+    this.#output = holder;
+    plain.write(TLS_REQUEST);
+    plain.once('data', () => {
+      const servername = isIP(host) ? undefined : host;
+      const tls = connectTls({ socket: plain, host, servername, ca, minVersion: 'TLSv1.3', rejectUnauthorized: true });
+      this.#socket = this.#watch(tls);
+      tls.once('secureConnect', () => {
+        holder.end();
+        for (const chunk of held.splice(0)) tls.write(chunk);
+        this.#output = tls;
+        this.#open(tls);
+      });
+    });
+  }
+
   #refuse(error: WalshipError): void {
     this.#refusal = error;
     this.#fail(error);
@@ -100,6 +134,7 @@ export class Connection implements Channel {
 
   #fail(error: WalshipError): void {
     this.#closed = true;
+    clearTimeout(this.#deadline);
     this.#socket.destroy();
     for (const call of this.#pending.values()) call.reject(error);
     this.#pending.clear();
@@ -124,10 +159,4 @@ export class Connection implements Channel {
     else call?.resolve(Object.assign(envelope as object, { body }) as never);
     this.#pending.delete(callId);
   }
-}
-
-/** What is written waits for the certificate to be checked, and no variable of the environment turns that check off. */
-function dialTls(host: string, port: number, { ca }: Credential): TLSSocket {
-  const servername = isIP(host) ? undefined : host;
-  return connectTls({ host, port, servername, ca, minVersion: 'TLSv1.3', rejectUnauthorized: true });
 }

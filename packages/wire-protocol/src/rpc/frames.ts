@@ -3,7 +3,7 @@
  *
  *     frame = u32 length of the rest | u32 call id | u8 kind | u32 envelope length | envelope (MessagePack) | body
  */
-import type { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 import { NO_BYTES, readU32, writeU32 } from '../bytes.js';
 import { packEnvelope, unpackEnvelope } from '../envelope.js';
 import { WalshipError } from '../errors.js';
@@ -41,7 +41,7 @@ export function partsOf(body: Body): readonly Buffer[] {
 
 /** Frames written in one tick share a system call. */
 export function writeFrame(
-  socket: Socket,
+  socket: Writable,
   callId: number,
   kind: FrameKind,
   value: unknown,
@@ -76,7 +76,7 @@ export function writeFrame(
   if (!inline) for (const part of parts) socket.write(part);
 }
 
-function uncork(socket: Socket): void {
+function uncork(socket: Writable): void {
   socket.uncork();
 }
 

@@ -23,6 +23,12 @@ export function peekMagic(socket: Socket, then: (magic: string) => void): void {
   });
 }
 
+/**
+ * Asks for TLS, which begins once the server has answered with one byte. TLS may also begin unasked, but Node sizes a
+ * connection's read buffers by the first bytes that it is handed, and after a peek it reads five times as often.
+ */
+export const TLS_REQUEST = 'WTLS';
+
 /** A TLS connection opens with a handshake record. */
 export function isTls(magic: string): boolean {
   return magic.startsWith('\x16\x03');

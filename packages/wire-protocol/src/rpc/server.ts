@@ -18,7 +18,7 @@ import { formatServerName } from '../server-name.js';
 import { Capacity, type RpcLimits } from './capacity.js';
 import { partsOf } from './frames.js';
 import type { Gate } from './gate.js';
-import { isTls, OPENING_MS_MAX, peekMagic, staysOnMachine } from './opening.js';
+import { isTls, OPENING_MS_MAX, peekMagic, staysOnMachine, TLS_REQUEST } from './opening.js';
 import { type Dispatcher, ServedConnection } from './served-connection.js';
 
 export interface ListenOptions {
@@ -123,10 +123,13 @@ export class RpcServer implements Dispatcher, Channel {
       const isWelcome = !this.#gate || this.#gate.isGuest(socket.remoteAddress ?? '');
       if (isWelcome && this.#capacity.seats.admit(socket, () => true)) serve(socket);
       else socket.destroy();
-    } else if (!isTls(magic)) {
+    } else if (magic !== TLS_REQUEST && !isTls(magic)) {
       this.#serve(socket);
     } else if (this.#tls) {
-      this.#tls.emit('connection', socket);
+      const tls = this.#tls;
+      if (isTls(magic)) tls.emit('connection', socket);
+      else if (socket.read(magic.length))
+        socket.write(Buffer.of(1), () => socket.destroyed || tls.emit('connection', socket));
     } else {
       socket.destroy();
     }
