@@ -83,11 +83,17 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     releases.push(() => recorder.close());
 
     let phase: 'starting' | 'stopping' | undefined = 'starting';
-    const trouble = (): string | undefined => phase ?? (session.isConnected ? undefined : 'no coordinator');
+    // A silent link ends the lease, and with it every read and write, before the session notices.
+    const trouble = (): string | undefined =>
+      phase ?? (session.isConnected && server.lease.isHeld() ? undefined : 'no coordinator');
+    // Asked only once there is no other trouble, and so after the server has started.
+    const isDiskFull = async (): Promise<boolean> => (await server.diskProblem()) !== undefined;
     const portSetting = 'hbase.regionserver.info.port';
     const info = { host, port: shifted(settings[portSetting]), portSetting, gate, roleFor: infoRoleFor };
     const http =
-      settings[portSetting] < 0 ? undefined : await listenHttp({ ...info, app: infoApp({ recorder, trouble }) });
+      settings[portSetting] < 0
+        ? undefined
+        : await listenHttp({ ...info, app: infoApp({ rpc, dataDir, recorder, gate, trouble, isDiskFull }) });
     releases.push(() => http?.close());
 
     const shared = { session, rpc, cluster, clusterId, logger };
@@ -102,7 +108,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     releases.push(() => source.close());
     const receive = receiveReplication({ rpc, cluster, settings: settingsFor('receiver', settings) });
     acceptHBase(rpc, { cluster, receive, logger, unavailable: trouble });
-    const server = await RegionServer.start({
+    const server: RegionServer = await RegionServer.start({
       ...shared,
       dataDir,
       disk,

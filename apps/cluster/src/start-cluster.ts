@@ -4,12 +4,13 @@ import { join, resolve } from 'node:path';
 import { type ConnectOptions, connect, type Database } from '@walship/client';
 import { type ClusterKey, Coordinator, formatClusterKey, parseClusterKey } from '@walship/coord';
 import type { Disk } from '@walship/region-server';
-import type { Logger } from '@walship/wire-protocol';
+import { type Logger, withinDescriptors } from '@walship/wire-protocol';
 import type { Config } from './config/config-module.js';
 import { checkSettings } from './config/read-settings.js';
 import type { Settings, SettingValues } from './config/settings.js';
 import { coordinatorDir, mayHostCoordinator } from './data-dir.js';
 import { oneLine, SetupError } from './errors.js';
+import { withoutRepeats } from './log-repeats.js';
 import { type FolderGate, openGate } from './security/folder-gate.js';
 import { type RunningServer, startServer } from './server.js';
 
@@ -91,7 +92,7 @@ class InProcessCluster implements LocalCluster {
   constructor(options: ClusterOptions, dataDir: string, isTemporary: boolean) {
     this.dataDir = dataDir;
     this.#options = options;
-    this.#logger = options.logger ?? SILENT;
+    this.#logger = options.logger ? withoutRepeats(options.logger) : SILENT;
     this.#isTemporary = isTemporary;
   }
 
@@ -116,7 +117,13 @@ class InProcessCluster implements LocalCluster {
     }
     const onFatal = (error: unknown): void => this.#report(error);
     const [gate, parent] = [this.#gate?.forCoordinator, settings['zookeeper.znode.parent']];
-    this.#coordinator = await Coordinator.start({ dataDir: coordinatorDir(this.dataDir), port, gate, onFatal });
+    this.#coordinator = await Coordinator.start({
+      dataDir: coordinatorDir(this.dataDir),
+      port,
+      gate,
+      onFatal,
+      connectionsMax: withinDescriptors(4096, 1 / 4),
+    });
     this.#key = { hosts: [{ host: '127.0.0.1', port: this.#coordinator.port }], parent };
   }
 

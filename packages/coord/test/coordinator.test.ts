@@ -29,7 +29,7 @@ test.each([10, 200])('a folder with a name of %i letters serves one coordinator 
   const first = await startCoordinator(dataDir);
   await expect(startCoordinator(dataDir)).rejects.toMatchObject({ code: 'DATA_DIR_IN_USE' });
   await first.close();
-  expect(readdirSync(dataDir)).toEqual(['coordinator.journal']);
+  expect(readdirSync(dataDir).sort()).toEqual(['coordinator.journal', 'coordinator.reserve']);
   const race = await Promise.allSettled([0, 1, 2].map(() => startCoordinator(dataDir)));
   expect(race.filter(({ status }) => status === 'fulfilled').length).toBeLessThan(2);
 });

@@ -43,7 +43,7 @@ export function holdCallsUntil(rpc: RpcServer, started: Promise<void>): void {
 export function serverHandlers(
   { lease, log, clock }: RegionContext,
   regions: HostedRegions,
-  serverStatus: () => ServerStatus,
+  serverStatus: () => Promise<ServerStatus>,
 ): Handlers<ServerMethod> {
   /** Work that was cut short by a move, a stop or a lost session is for the next owner, so the caller tries again. */
   const unlessReplaced = async (work: Promise<unknown>, isServing = (): boolean => true): Promise<object> => {

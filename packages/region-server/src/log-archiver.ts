@@ -6,6 +6,9 @@ import type { Region } from './region/region.js';
 import { paths, type ServerLogRecord } from './state/records.js';
 import { commit, setNode } from './state/znodes.js';
 
+/** A smaller file with no unflushed edit is not worth the room that a new one takes. */
+const IDLE_LOG_BYTES = 256 * 1024;
+
 export interface LogArchiverOptions {
   readonly logs: LogFolder;
   readonly logger: Logger;
@@ -31,6 +34,13 @@ export class LogArchiver {
 
   trigger(): void {
     this.#reconciler.trigger();
+  }
+
+  /** Lets go of as much of the log as it can, for a disk that is short of room. */
+  shorten(): void {
+    const regions = this.#options.regions().filter((region) => region.oldestLogFile !== Number.POSITIVE_INFINITY);
+    for (const region of regions) this.#flush(region);
+    if (regions.length > 0 || this.#context.log.end.offset > IDLE_LOG_BYTES) this.#rollIfUsed();
   }
 
   close(): Promise<void> {

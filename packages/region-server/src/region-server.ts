@@ -16,6 +16,7 @@ import {
 import { Clock } from './clock.js';
 import { DeadLogs } from './dead-logs.js';
 import { noteSession, removeSessionNote } from './dead-sessions.js';
+import { DiskSpace } from './disk-space.js';
 import { holdCallsUntil, serverHandlers } from './handlers.js';
 import { HostedRegions } from './hosted-regions.js';
 import { LogArchiver } from './log-archiver.js';
@@ -93,6 +94,11 @@ export class RegionServer {
 
   get lease(): Lease {
     return this.#context.lease;
+  }
+
+  /** Why writes are refused for want of disk space, if they are. */
+  diskProblem(): Promise<string | undefined> {
+    return this.#context.space.problem();
   }
 
   /** Has it stamp later than `pastMs` from now on. Gives the time up to which it will stamp nothing more. */
@@ -184,21 +190,36 @@ export class RegionServer {
     const log = await this.logs.create(server, {
       rollBytes: settings.logRollBytes,
       syncTimeoutMs: settings.logSyncTimeoutMs,
+      waitsForSpace: true,
       beforeUse: (file) => replication.enterLog(file),
       onRoll: () => this.#archiver?.trigger(),
       // A server that was replaced while it was paused finds its log folder gone, which is not the cause to report.
       onFailure: (cause) => this.#fail(lease.isHeld() ? cause : replaced(server, cause)),
     });
+    const work = { rowsWritten: 0, rowsApplied: 0, rowsGot: 0, scanPages: 0, storeErrors: 0 };
+    const space: DiskSpace = new DiskSpace({
+      dataDir,
+      logger,
+      measure: () => this.logs.space(),
+      unflushedBytes: () => this.regions().reduce((sum, { memstoreBytes }) => sum + memstoreBytes, 0),
+      isLogWaiting: () => log.isWaitingForSpace,
+      relieve: () => this.#archiver?.shorten(),
+    });
     const stores = new StoreHost({
+      spareBytes: () => space.spareBytes(),
       memstoreBytesMax: settings.memstoreBytesMax,
       flushBytes: settings.flushBytes,
       disk,
-      onError: (error) => logger.error({}, `A flush or compaction failed: ${messageOf(error)}`),
+      onError: (error) => {
+        work.storeErrors++;
+        logger.error({}, `A flush or compaction failed: ${messageOf(error)}`);
+      },
     });
-    return { server, dataDir, settings, session, lease, log, clock, stores, inbound: replication.inbound };
+    return { server, dataDir, settings, session, lease, log, clock, stores, space, work, inbound: replication.inbound };
   }
 
-  #status(regions: HostedRegions): ServerStatus {
+  async #status(regions: HostedRegions): Promise<ServerStatus> {
+    const diskProblem = await this.diskProblem();
     return {
       name: this.name,
       ...this.#options.describe,
@@ -206,8 +227,11 @@ export class RegionServer {
       pid: process.pid,
       memoryBytes: process.memoryUsage.rss(),
       peakMemoryBytes: process.resourceUsage().maxRSS * 1024,
+      work: { ...this.#context.work, ...this.log.work, ...this.#context.stores.work },
       regions: regions.all.filter((region) => region.isServing).map((region) => region.status),
-      problems: [...(this.#master?.problems ?? []), ...regions.all.flatMap(({ problem }) => problem ?? [])],
+      problems: [diskProblem, ...(this.#master?.problems ?? []), ...regions.all.map(({ problem }) => problem)].filter(
+        (problem) => problem !== undefined,
+      ),
     };
   }
 

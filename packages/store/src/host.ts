@@ -22,6 +22,8 @@ export interface StoreHostOptions {
   readonly indexBytesMax?: number;
   /** In place of `node:fs`. Flushes and compactions then run on the calling thread. */
   readonly disk?: Disk;
+  /** How much a compaction may write. One that might need more is put off, unless it was asked for. */
+  readonly spareBytes?: () => Promise<number>;
   /** A flush or compaction failed. It is tried again, unless it was the store's `commit` that failed. */
   readonly onError: (error: unknown, store: Store) => void;
 }
@@ -36,11 +38,12 @@ export interface Tenant {
   close(): Promise<void>;
 }
 
-/** What the stores of one server share. Apart from `room` and `close`, its members are for them. */
+/** What the stores of one server share. Apart from `room`, `work` and `close`, its members are for them. */
 export class StoreHost {
   readonly disk: Disk;
   readonly flushBytes: number;
   readonly onError: StoreHostOptions['onError'];
+  readonly spareBytes: StoreHostOptions['spareBytes'];
   readonly pool: ChunkPool;
   readonly indexes: IndexCache;
   readonly heavyRows = new HeavyRows(32 * MiB);
@@ -50,6 +53,8 @@ export class StoreHost {
   readonly tenants = new Set<Tenant>();
   /** The sum of the tenants' `activeBytes`. */
   activeBytes = 0;
+  /** What the stores have done, and the size of the files that it made. */
+  readonly work = { flushes: 0, flushedBytes: 0, compactions: 0, compactedBytes: 0 };
 
   readonly #bytesMax: number;
   readonly #crowded = new Set<Tenant>();
@@ -57,10 +62,18 @@ export class StoreHost {
   #makeRoom = (): void => {};
   #reviewTimer: NodeJS.Timeout | undefined;
 
-  constructor({ memstoreBytesMax = 128 * MiB, flushBytes, indexBytesMax = 64 * MiB, disk, onError }: StoreHostOptions) {
+  constructor({
+    memstoreBytesMax = 128 * MiB,
+    flushBytes,
+    indexBytesMax = 64 * MiB,
+    disk,
+    spareBytes,
+    onError,
+  }: StoreHostOptions) {
     this.disk = disk ?? fs;
     this.flushBytes = Math.min(flushBytes ?? memstoreBytesMax / 3, FLUSH_BYTES_MAX);
     this.onError = onError;
+    this.spareBytes = spareBytes;
     this.pool = new ChunkPool(memstoreBytesMax);
     this.indexes = new IndexCache(indexBytesMax);
     this.flushes = new Lane(4, disk);

@@ -93,6 +93,11 @@ export class Store {
     return this.#upkeep.flushFailure;
   }
 
+  /** Likewise for compactions. */
+  get compactionFailure(): string | undefined {
+    return this.#upkeep.compactionFailure;
+  }
+
   /** The millisecond of the newest stamp ever added, even if that edit has been folded away; -1 if none. */
   get newestStampMs(): number {
     return newestOf(this.#contents.summaries());

@@ -6,7 +6,7 @@ import { FILE_EXTENSION } from './file/format.js';
 import { StoreFile } from './file/store-file.js';
 import type { StoreHost, Tenant } from './host.js';
 import { Chore } from './jobs/chore.js';
-import { cheapestRun, mayNeedMajor, needsMajor, pickTier } from './jobs/compaction-policy.js';
+import { cheapestRun, mayNeedMajor, needsMajor, pickTier, totalBytes } from './jobs/compaction-policy.js';
 import { foldLimits, newestOf } from './jobs/job.js';
 import type { Lane } from './jobs/lane.js';
 import { Memstore } from './memstore/memstore.js';
@@ -87,6 +87,10 @@ export class Upkeep implements Tenant {
 
   get flushFailure(): string | undefined {
     return this.#flushing.failure;
+  }
+
+  get compactionFailure(): string | undefined {
+    return this.#compacting.failure;
   }
 
   add(block: Buffer, sequence: number): void {
@@ -190,7 +194,9 @@ export class Upkeep implements Tenant {
     const lane = this.#host.flushes;
     const merged = await lane.inTurn(() => this.#merge(lane, [], this.#frozen()), this.#stop.signal);
     await this.#commit(merged);
-    const { generation } = merged.held;
+    const { generation, bytes } = merged.held;
+    this.#host.work.flushes++;
+    this.#host.work.flushedBytes += bytes;
     for (const waiter of this.#flushWaiters) if (waiter.generation <= generation) waiter.resolve();
     this.#flushWaiters = this.#flushWaiters.filter((waiter) => waiter.generation > generation);
   }
@@ -199,14 +205,22 @@ export class Upkeep implements Tenant {
     const lane = this.#host.compactions;
     let served = 0;
     const merged = await lane.inTurn(async () => {
+      const spareBytes = (await this.#host.spareBytes?.()) ?? Infinity;
       served = this.#compactWaiters.length;
       const { files } = this.#contents;
       let inputs = this.#compactWaiters.some(({ major }) => major) ? files : this.#dueFiles();
       if (inputs.length === 0 && served > 0 && files.length > 1)
         inputs = cheapestRun(files, Math.ceil(files.length / 2) + 1);
+      if (served === 0 && inputs.length > 0 && totalBytes(inputs) > spareBytes) {
+        throw new WalshipError('DISK_FULL', `The disk has no room for a merged file of ${totalBytes(inputs)} bytes.`);
+      }
       return inputs.length > 0 ? this.#merge(lane, inputs, []) : undefined;
     }, this.#stop.signal);
-    if (merged) await this.#commit(merged);
+    if (merged) {
+      await this.#commit(merged);
+      this.#host.work.compactions++;
+      this.#host.work.compactedBytes += merged.held.bytes;
+    }
     for (const waiter of this.#compactWaiters.splice(0, served)) waiter.resolve();
   }
 

@@ -9,6 +9,7 @@ import {
   type RecordParts,
   type Trailer,
 } from './format.js';
+import type { WaitForSpace } from './full-disk.js';
 import { type Layout, logFileName } from './layout.js';
 
 // A sync that grows the file must also write its metadata, which is much of the cost of a small one.
@@ -30,6 +31,7 @@ export class OutputFile {
   readonly #handle: DiskFile;
   readonly #rollBytes: number;
   readonly #salt = randomInt(2 ** 32);
+  #waitForSpace!: WaitForSpace;
   #bytesBefore = 0;
   #offset = 0;
   #length = 0;
@@ -45,9 +47,20 @@ export class OutputFile {
   }
 
   /** Creates the file, empty and durable. Fails if the owner's folder has been renamed away. */
-  static async create(layout: Layout, owner: string, file: number, rollBytes: number): Promise<OutputFile> {
+  static async create(
+    layout: Layout,
+    owner: string,
+    file: number,
+    rollBytes: number,
+    waitForSpace: WaitForSpace,
+  ): Promise<OutputFile> {
     const name = logFileName(owner, file);
-    const handle = await layout.disk.promises.open(join(layout.live(owner), name), 'wx', 0o600);
+    let handle: DiskFile | undefined;
+    while (!handle) {
+      handle = await layout.disk.promises
+        .open(join(layout.live(owner), name), 'wx', 0o600)
+        .catch((error) => waitForSpace(error).then(() => undefined));
+    }
     try {
       await handle.sync();
       await syncDirectory(layout.disk, layout.live(owner));
@@ -56,6 +69,7 @@ export class OutputFile {
       throw error;
     }
     const output = new OutputFile(layout.disk, handle, name, file, rollBytes);
+    output.#waitForSpace = waitForSpace;
     output.#isLocal = await isLocal(layout.disk, layout.live(owner));
     return output;
   }
@@ -104,7 +118,15 @@ export class OutputFile {
 
   async #commit(buffers: Uint8Array[], length: number, records = 0): Promise<void> {
     // The write only reaches the page cache, which takes less time than a trip through the thread pool.
-    writeFully(this.#disk, this.#handle.fd, buffers, length, this.#offset);
+    for (;;) {
+      try {
+        writeFully(this.#disk, this.#handle.fd, buffers, length, this.#offset);
+        break;
+      } catch (error) {
+        // The same bytes go to the same place, so until then the file only has a torn tail.
+        await this.#waitForSpace(error);
+      }
+    }
     this.#length = Math.max(this.#length, this.#offset + length);
     const startMs = performance.now();
     const isSmall = length <= SMALL_GROUP_BYTES && records <= INLINE_RECORDS_MAX;

@@ -1,6 +1,7 @@
 import { setImmediate as endOfTurn } from 'node:timers/promises';
 import { WalError } from './errors.js';
 import { CONTINUES, FINAL, FRAME_HEADER_BYTES, RECORD_BYTES_MAX, type RecordParts } from './format.js';
+import { type WaitForSpace, waitForSpace } from './full-disk.js';
 import type { Layout } from './layout.js';
 import { MemoryTail } from './memory-tail.js';
 import { OutputFile } from './output-file.js';
@@ -19,6 +20,8 @@ export interface LogWriterOptions {
   readonly tailBytes?: number;
   /** A sync that takes longer fails the writer. Default 30 s. */
   readonly syncTimeoutMs?: number;
+  /** On a full disk, appends and rolls wait for room and do not fail the writer. A failed sync still does. */
+  readonly waitsForSpace?: boolean;
   /** Awaited once a file exists durably and before any record goes into it. A rejection fails the writer. */
   readonly beforeUse?: (file: number) => Promise<void>;
   /** Called when `end` has moved into a new file. */
@@ -48,8 +51,9 @@ async function prepareFile(
   owner: string,
   file: number,
   options: LogWriterOptions,
+  wait: WaitForSpace,
 ): Promise<OutputFile> {
-  const output = await OutputFile.create(layout, owner, file, options.rollBytes ?? 64 * MIB);
+  const output = await OutputFile.create(layout, owner, file, options.rollBytes ?? 64 * MIB, wait);
   try {
     await options.beforeUse?.(file);
     if (file === 1) await output.begin();
@@ -62,6 +66,8 @@ async function prepareFile(
 
 export class LogWriter {
   readonly owner: string;
+  /** The groups that have been made durable, the time that took, and their size. */
+  readonly work = { logSyncs: 0, logSyncMs: 0, logBytes: 0 };
   readonly #layout: Layout;
   readonly #options: LogWriterOptions;
   readonly #watchdog: Watchdog;
@@ -79,6 +85,7 @@ export class LogWriter {
   #draining: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
   #isFinished = false;
+  #waitsForSpace = 0;
   #failure: WalError | undefined;
   readonly #tails = new Set<() => void>();
   #memory: MemoryTail | undefined;
@@ -94,7 +101,15 @@ export class LogWriter {
 
   /** Use `LogFolder.create`, which makes the owner's folder first. */
   static async start(layout: Layout, owner: string, options: LogWriterOptions): Promise<LogWriter> {
-    return new LogWriter(layout, owner, options, await prepareFile(layout, owner, 1, options));
+    let writer: LogWriter | undefined;
+    const wait: WaitForSpace = (error) => (writer ? writer.#waitForSpace(error) : Promise.reject(error));
+    writer = new LogWriter(layout, owner, options, await prepareFile(layout, owner, 1, options, wait));
+    return writer;
+  }
+
+  /** Whether appends or a roll are held up by a full disk. They go on by themselves once there is room. */
+  get isWaitingForSpace(): boolean {
+    return this.#waitsForSpace > 0;
   }
 
   /** Just past the last synced record, or the start of a file that has none yet. */
@@ -172,6 +187,17 @@ export class LogWriter {
     return this.#closing;
   }
 
+  readonly #waitForSpace: WaitForSpace = async (error) => {
+    // The disk has answered, so it is not stuck.
+    if (this.#draining) this.#watchdog.watch();
+    this.#waitsForSpace++;
+    try {
+      await waitForSpace(error, () => this.#options.waitsForSpace === true && !this.#failure && !this.#closing);
+    } finally {
+      this.#waitsForSpace--;
+    }
+  };
+
   #refusal(): WalError {
     return this.#failure ?? new WalError('WAL_CLOSED', `The log of ${this.owner} is closed; write to a new one.`);
   }
@@ -199,7 +225,13 @@ export class LogWriter {
 
   async #prepareNext(): Promise<void> {
     const earlierAppends = this.#groups.at(-1)?.promise.catch(() => {});
-    const output = await prepareFile(this.#layout, this.owner, this.#output.file + 1, this.#options);
+    const output = await prepareFile(
+      this.#layout,
+      this.owner,
+      this.#output.file + 1,
+      this.#options,
+      this.#waitForSpace,
+    );
     await earlierAppends;
     if (this.#failure) return output.close();
     this.#nextOutput = output;
@@ -227,8 +259,12 @@ export class LogWriter {
     if (group === this.#openGroup) this.#openGroup = undefined;
     const output = this.#output;
     const frames = output.encode(group.records, this.#memory?.hasRoomFor(group.frameBytes) === true);
+    const startMs = performance.now();
     await output.append(frames, group.frameBytes, group.records.length);
     if (this.#failure) return;
+    this.work.logSyncs++;
+    this.work.logSyncMs += performance.now() - startMs;
+    this.work.logBytes += group.frameBytes;
     this.#end = { file: output.file, offset: output.offset };
     this.#memory?.add(frames, this.#end);
     this.#groups.shift();

@@ -1,4 +1,5 @@
 import { Coordinator } from '@walship/coord';
+import { withinDescriptors } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { coordinatorDir } from '../data-dir.js';
 import { stderrLogger } from '../logger.js';
@@ -23,6 +24,7 @@ export function coordinator({ data, host, port, set }: CoordinatorCommandOptions
       host,
       port,
       gate: gate?.forCoordinator,
+      connectionsMax: withinDescriptors(4096, 3 / 4),
       onFatal: exitWith,
     });
     return { details: ['coordinator', `${host}:${running.port}`], stop: () => running.close() };

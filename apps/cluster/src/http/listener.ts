@@ -7,8 +7,8 @@ import type { Hono } from 'hono';
 import { codeOf, oneLine, SetupError } from '../errors.js';
 import { checkListenHost } from '../security/exposure.js';
 import { judgeRequest, type Refusal, tokensOf } from './checks.js';
+import { HttpLoad } from './load.js';
 
-const CONNECTIONS_MAX = 512;
 /** A connection on which no byte moves for this long is closed, even in the middle of an answer. */
 const SILENCE_MS_MAX = 120_000;
 const TIMEOUTS = {
@@ -53,7 +53,8 @@ export async function listenHttp(options: HttpOptions): Promise<HttpListener> {
   const { host, port, portSetting, gate } = options;
   checkListenHost(host, gate);
   const server = gate ? createSecureServer({ ...TIMEOUTS, ...gate.tls }) : createServer(TIMEOUTS);
-  server.maxConnections = CONNECTIONS_MAX;
+  const load = new HttpLoad();
+  server.on('connection', (socket: Socket) => load.seats.enter(socket));
   server.timeout = SILENCE_MS_MAX;
 
   /** The tokens of each connection's last request. */
@@ -68,7 +69,11 @@ export async function listenHttp(options: HttpOptions): Promise<HttpListener> {
     }
     response.setHeaders(SAFE_HEADERS);
     serve ??= adapt(options);
-    serve.then((handle) => handle(request, response)).catch(() => response.destroy());
+    const adapted = serve;
+    const isKnown = !gate || (tokens.length > 0 && 'role' in gate.admit(tokens));
+    load
+      .serve(request, response, isKnown, async () => (await adapted)(request, response))
+      .catch(() => response.destroy());
   });
 
   try {
@@ -87,7 +92,8 @@ export async function listenHttp(options: HttpOptions): Promise<HttpListener> {
     url: `${gate ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     close() {
       unfollow?.();
-      server.close().closeAllConnections();
+      server.close();
+      load.seats.close();
     },
   };
 }

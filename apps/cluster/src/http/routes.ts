@@ -1,21 +1,18 @@
 import type { Role } from '@walship/wire-protocol';
 import { Hono } from 'hono';
 import { consoleApp } from '../console/app.js';
-import type { Recorder } from '../console/recorder.js';
-
-export interface InfoParts {
-  readonly recorder: Recorder;
-  /** Why the server cannot serve, or nothing if it can. */
-  trouble(): string | undefined;
-}
+import type { MetricSources } from '../metrics/scrape.js';
 
 /** What a server's info port serves. */
-export function infoApp(parts: InfoParts): Hono {
+export function infoApp(parts: MetricSources): Hono {
   const app = new Hono();
-  app.get('/healthz', (context) => {
+  app.get('/healthz', async (context) => {
     const trouble = parts.trouble();
-    return context.text(`${trouble ?? 'ok'}\n`, trouble ? 503 : 200);
+    if (trouble) return context.text(`${trouble}\n`, 503);
+    // Still 200: a probe that took the server away would stop its reads and shipping too, and free nothing.
+    return context.text((await parts.isDiskFull()) ? 'disk full\n' : 'ok\n');
   });
+  app.get('/metrics', async () => (await import('../metrics/scrape.js')).scrape(parts));
   app.route('/', consoleApp(parts.recorder));
   app.notFound((context) => context.text('not found\n', 404));
   return app;

@@ -155,6 +155,11 @@ export class FrameSplitter {
     this.#size += chunk.length;
   }
 
+  /** The memory that waits to become frames. Each piece costs some besides its bytes. */
+  get heldBytes(): number {
+    return this.#size + this.#chunks.length * 256;
+  }
+
   /** The four bytes where the next length stands, once they have come. */
   peek(): Buffer | undefined {
     return this.#size < 4 ? undefined : this.#contiguous(4).subarray(0, 4);

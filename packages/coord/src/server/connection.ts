@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import { isCoordError } from '../errors.js';
 import { FrameSplitter, type Reader } from '../protocol/jute.js';
 import { REQUEST_BYTES_MAX } from '../protocol/messages.js';
+import type { Crowd } from './crowd.js';
 import type { Journal } from './journal.js';
 import type { Permit } from './permit.js';
 
@@ -11,6 +12,8 @@ const UNADMITTED_BYTES_MAX = 1024;
 const HANDSHAKE_WAIT_MS = 10_000;
 /** A client is not read from while this much of its requests and replies is held in memory. */
 const BACKLOG_BYTES_MAX = 2 * 1024 * 1024;
+/** A connection that has kept the server busy for this long lets the others, and their pings, have a turn. */
+const SLICE_MS = 2;
 
 export interface ConnectionListener {
   /** The answer to a four-letter word. */
@@ -26,13 +29,16 @@ export class Connection {
   readonly permit: Permit;
   readonly #socket: Socket;
   readonly #journal: Journal;
+  readonly #crowd: Crowd;
   readonly #listener: ConnectionListener;
   readonly #frames = new FrameSplitter();
   readonly #deadline: NodeJS.Timeout;
   #heldBytes = 0;
   #isReading = true;
+  #isYielding = false;
 
-  constructor(socket: Socket, permit: Permit, journal: Journal, listener: ConnectionListener) {
+  constructor(socket: Socket, permit: Permit, journal: Journal, crowd: Crowd, listener: ConnectionListener) {
+    this.#crowd = crowd;
     this.#socket = socket;
     this.permit = permit;
     this.#journal = journal;
@@ -49,6 +55,7 @@ export class Connection {
     socket.on('end', () => this.end());
     socket.on('close', () => {
       this.destroy();
+      crowd.hold(socket, 0, false);
       listener.onClose(this);
     });
     socket.resume();
@@ -62,6 +69,7 @@ export class Connection {
         process.nextTick(() => {
           this.#socket.uncork();
           if (this.#socket.isPaused()) this.#serve();
+          else this.#account(false);
         });
       }
       this.#socket.write(bytes);
@@ -92,13 +100,41 @@ export class Connection {
   }
 
   #serve(): void {
+    const unservedBytes = this.#frames.heldBytes;
+    if (!this.#isYielding) this.#serveSlice();
+    this.#account(this.#frames.heldBytes < unservedBytes);
+  }
+
+  #account(hasMoved: boolean): void {
+    const socket = this.#socket;
+    const unreadBytes = socket.writableNeedDrain ? socket.writableLength : 0;
+    // What waits for the journal alone is let go without an event, so it counts only while it stops the reading.
+    const backlogBytes = socket.isPaused() ? this.#heldBytes : 0;
+    if (!socket.destroyed) this.#crowd.hold(socket, this.#frames.heldBytes + unreadBytes + backlogBytes, hasMoved);
+  }
+
+  #yield(): void {
+    this.#isYielding = true;
+    this.#socket.pause();
+    setImmediate(() => {
+      this.#isYielding = false;
+      this.#serve();
+    });
+  }
+
+  #serveSlice(): void {
+    const untilMs = performance.now() + SLICE_MS;
     try {
-      while (this.#isReading) {
+      while (this.#isReading && !this.#socket.destroyed) {
         if (this.#heldBytes + this.#socket.writableLength > BACKLOG_BYTES_MAX) {
           this.#socket.pause();
           return;
         }
         if (!this.#serveOne()) break;
+        if (this.#frames.heldBytes > 0 && performance.now() >= untilMs) {
+          this.#yield();
+          return;
+        }
       }
       this.#socket.resume();
     } catch (error) {
@@ -118,7 +154,9 @@ export class Connection {
     const frame = this.#frames.next(this.sessionId ? requestBytesMax : HANDSHAKE_BYTES_MAX);
     if (!frame) return false;
     const requestBytes = frame.remaining;
+    if (this.sessionId) this.#crowd.noteUse(this.#socket);
     this.#listener.onFrame(this, frame);
+    if (this.sessionId && this.permit.isAdmitted) this.#crowd.admit(this.#socket);
     this.#hold(requestBytes);
     return true;
   }

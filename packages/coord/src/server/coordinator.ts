@@ -2,14 +2,13 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { formatAddress, isLoopback } from '../cluster-key.js';
 import { CoordError, isCoordError } from '../errors.js';
+import { Crowd } from './crowd.js';
 import { Database } from './database.js';
 import { Doorway } from './doorway.js';
 import { lockFolder } from './folder-lock.js';
 import type { CoordinatorGate } from './gate.js';
 import { createFolder, diskFailed } from './journal.js';
 import { SESSION_TIMEOUT_MS_MAX, Service } from './service.js';
-
-const CONNECTIONS_MAX = 4096;
 
 export interface CoordinatorOptions {
   /** Created if missing. */
@@ -20,6 +19,8 @@ export interface CoordinatorOptions {
   readonly host?: string;
   /** Turns on TLS and credentials. Without it, `host` must be a loopback address. */
   readonly gate?: CoordinatorGate;
+  /** A quarter are kept for connections that have no session yet. Default 4,096. */
+  readonly connectionsMax?: number;
   /** The shortest session is two ticks. Default 100 ms. */
   readonly tickMs?: number;
   /** Called when a disk failure has stopped the server. By default the error is thrown, and ends the process. */
@@ -31,6 +32,7 @@ export class Coordinator {
   // Half-open, because a four-letter word's sender may stop sending before the answer is ready.
   readonly #server = createServer({ noDelay: true, allowHalfOpen: true });
   readonly #database: Database;
+  readonly #crowd: Crowd;
   /** Sockets accepted while the journal is being read. */
   readonly #early: Socket[] = [];
   readonly #doorway: Doorway | undefined;
@@ -39,12 +41,12 @@ export class Coordinator {
   #closing: Promise<void> | undefined;
   #port = 0;
 
-  private constructor({ dataDir, gate, onFatal = rethrow }: CoordinatorOptions) {
+  private constructor({ dataDir, gate, connectionsMax = 4096, onFatal = rethrow }: CoordinatorOptions) {
     this.#database = new Database(dataDir, (error) => {
       const report = (): void => queueMicrotask(() => onFatal(error));
       this.close().then(report, report);
     });
-    this.#server.maxConnections = CONNECTIONS_MAX;
+    this.#crowd = new Crowd(connectionsMax);
     const serve = (socket: Socket): void => {
       if (this.#service) this.#service.accept(socket);
       else this.#early.push(socket);
@@ -53,6 +55,7 @@ export class Coordinator {
     this.#server.on('connection', (socket) => {
       // A socket's error is followed by its close, which is all that matters here.
       socket.on('error', () => {});
+      this.#crowd.enter(socket);
       if (this.#doorway) this.#doorway.accept(socket);
       else serve(socket);
     });
@@ -79,7 +82,7 @@ export class Coordinator {
       await coordinator.close();
       throw isCoordError(error) ? error : diskFailed(dataDir, error);
     }
-    coordinator.#service = new Service(coordinator.#database, tickMs, gate);
+    coordinator.#service = new Service(coordinator.#database, tickMs, gate, coordinator.#crowd);
     for (const socket of coordinator.#early.splice(0)) coordinator.#service.accept(socket);
     return coordinator;
   }

@@ -1,12 +1,15 @@
 import { type FileHandle, mkdir, open, readFile, rename } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CoordError } from '../errors.js';
 import { Reader, Writer } from '../protocol/jute.js';
+import { Ballast } from './ballast.js';
 import { damaged, decodeFile, encodeFile, encodeRecord } from './journal-file.js';
 
 const FILE_NAME = 'coordinator.journal';
 /** The file is rewritten once its transactions outweigh both this and its snapshot. */
 const LOG_BYTES_MIN = 4 * 1024 * 1024;
+const FULL_RETRY_MS = 100;
 
 /** What a journal keeps. */
 export interface Journaled {
@@ -28,9 +31,13 @@ export class Journal {
   #syncing: (() => void)[] | undefined;
   #flushing: Promise<void> | undefined;
   #hasFailed = false;
+  readonly #ballast: Ballast;
+  /** False while it starts or stops, when a full disk is better reported than waited out. */
+  #mayWait = false;
 
   constructor(folder: string, state: Journaled, onFailure: (error: CoordError) => void) {
     this.#path = join(folder, FILE_NAME);
+    this.#ballast = new Ballast(folder);
     this.#state = state;
     this.#onFailure = onFailure;
   }
@@ -52,6 +59,8 @@ export class Journal {
       }
     }
     await this.#rewrite();
+    await this.#ballast.refill();
+    this.#mayWait = true;
   }
 
   /** Where to write a transaction, at once, that has just been applied to the state. */
@@ -70,6 +79,7 @@ export class Journal {
   }
 
   async close(): Promise<void> {
+    this.#mayWait = false;
     // An empty last record lets a reader tell damage in the one before it from a torn write.
     if (this.#file) {
       await this.#flushing;
@@ -96,6 +106,7 @@ export class Journal {
       }
       for (const callback of callbacks) callback();
       this.#syncing = undefined;
+      if (this.#ballast.isRefillDue) await this.#ballast.refill();
     }
     this.#flushing = undefined;
   }
@@ -105,9 +116,30 @@ export class Journal {
     // The state already holds these transactions and no later ones, so a snapshot can stand in for them.
     if (!this.#file || logBytes > Math.max(LOG_BYTES_MIN, this.#snapshotBytes)) return this.#rewrite();
     const record = encodeRecord(transactions, this.#fileBytes);
-    await this.#file.writeFile(record);
+    await this.#writeAt(this.#file, record, this.#fileBytes);
     await this.#file.datasync();
     this.#fileBytes += record.length;
+  }
+
+  async #writeAt(file: FileHandle, bytes: Buffer, position: number): Promise<void> {
+    for (let done = 0; done < bytes.length; ) {
+      done += (await this.#withRoom(() => file.write(bytes, done, bytes.length - done, position + done))).bytesWritten;
+    }
+  }
+
+  /** Repeats a step that found the disk full. Never a sync. */
+  async #withRoom<T>(step: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await step();
+      } catch (error) {
+        const { code } = error as NodeJS.ErrnoException;
+        if (code !== 'ENOSPC' && code !== 'EDQUOT') throw error;
+        if (await this.#ballast.release()) continue;
+        if (!this.#mayWait) throw error;
+        await sleep(FULL_RETRY_MS);
+      }
+    }
   }
 
   async #rewrite(): Promise<void> {
@@ -116,9 +148,9 @@ export class Journal {
     const content = encodeFile(snapshot.body());
     const draft = `${this.#path}.new`;
     await this.#file?.close();
-    const file = await open(draft, 'w', 0o600);
+    const file = await this.#withRoom(() => open(draft, 'w', 0o600));
     try {
-      await file.writeFile(content);
+      await this.#writeAt(file, content, 0);
       await file.datasync();
       await rename(draft, this.#path);
       await syncFolder(dirname(this.#path));

@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { type Reader, Writer } from '../protocol/jute.js';
 import { Opcode, PASSWORD_BYTES, Status, Xid } from '../protocol/messages.js';
 import { Connection, type ConnectionListener } from './connection.js';
+import type { Crowd } from './crowd.js';
 import type { Database, StoredSession } from './database.js';
 import { Expiry } from './expiry.js';
 import type { CoordinatorGate } from './gate.js';
@@ -18,6 +19,7 @@ const TURNED_AWAY: StoredSession = { ...EXPIRED, timeoutMs: Status.authFailed };
 export class Service implements ConnectionListener {
   readonly #database: Database;
   readonly #tickMs: number;
+  readonly #crowd: Crowd;
   readonly #requests: Requests;
   readonly #expiry = new Expiry((id) => this.#endSession(id)?.destroy());
   readonly #connections = new Set<Connection>();
@@ -27,7 +29,8 @@ export class Service implements ConnectionListener {
   readonly #gate: CoordinatorGate | undefined;
   readonly #unfollow: (() => void) | undefined;
 
-  constructor(database: Database, tickMs: number, gate: CoordinatorGate | undefined) {
+  constructor(database: Database, tickMs: number, gate: CoordinatorGate | undefined, crowd: Crowd) {
+    this.#crowd = crowd;
     this.#gate = gate;
     this.#unfollow = gate?.onChange(() => this.#readmit());
     this.#database = database;
@@ -39,7 +42,10 @@ export class Service implements ConnectionListener {
 
   accept(socket: Socket): void {
     if (socket.destroyed) return;
-    this.#connections.add(new Connection(socket, new Permit(socket, this.#gate), this.#database.journal, this));
+    if (socket.destroyed) return;
+    this.#connections.add(
+      new Connection(socket, new Permit(socket, this.#gate), this.#database.journal, this.#crowd, this),
+    );
   }
 
   close(): void {
@@ -139,6 +145,11 @@ export class Service implements ConnectionListener {
     const [_protocolVersion, seenZxid, wantedMs] = [hello.int(), hello.long(), hello.int()];
     const [id, password] = [hello.sessionId(), hello.bytes()];
     const { isEligible, isAdmitted } = connection.permit;
+    // As ZooKeeper does when it has too many connections. The client dials again.
+    if (!id && isEligible && !this.#crowd.makeRoom()) {
+      connection.destroy();
+      return;
+    }
     let session = TURNED_AWAY;
     if (isEligible) session = id ? this.#resume(id, password, seenZxid) : this.#begin(wantedMs);
     const answer = new Writer().int(0).int(session.timeoutMs).sessionId(session.id).bytes(session.password);

@@ -67,6 +67,11 @@ export class Connection {
     if ((socket.timeout ?? 0) !== timeoutMs) socket.setTimeout(timeoutMs);
   }
 
+  dropAsSlow(): void {
+    this.#owner.onFault(this.#from, 'It sent a call too slowly while others waited for room, and was disconnected.');
+    this.#socket.destroy();
+  }
+
   #mayStartCall(): boolean {
     return this.#calls < CALLS_MAX && !this.#socket.writableNeedDrain;
   }

@@ -8,13 +8,13 @@ import type { ConnectionHeader, Exception } from '../protocol/rpc-messages.js';
 import { Connection, type ConnectionOwner } from './connection.js';
 import { type Destination, replicate } from './replicate.js';
 
-/** HBase repeats a refused call for ever, so one reason is logged only this often. */
-const LOG_AGAIN_MS = 60_000;
-const LOGGED_REASONS_MAX = 100;
 const REASON_LENGTH_MAX = 1000;
 /** For a call that names no timeout. */
 const CALL_MS = 60_000;
 const TIMER_MS_MAX = 2 ** 31 - 1;
+/** The one sender that is read from while all others wait must keep up this pace. */
+const PACE_MS = 1000;
+const PACE_BYTES_MIN = 64 * 1024;
 
 export interface HBaseReceiverOptions extends Destination {
   readonly logger: Logger;
@@ -30,7 +30,7 @@ export interface HBaseReceiverOptions extends Destination {
 export class HBaseReceiver {
   readonly #options: HBaseReceiverOptions;
   readonly #connections = new Set<Connection>();
-  readonly #loggedAtMs = new Map<string, number>();
+  #pace: { readonly connection: Connection; readonly timer: NodeJS.Timeout } | undefined;
   readonly #owner: ConnectionOwner = {
     answer: (...call) => this.#answer(...call),
     onChange: (connection) => this.#share(connection),
@@ -63,6 +63,20 @@ export class HBaseReceiver {
     for (const connection of this.#connections) {
       connection.allowReading(hasRoom || (activeBytes === 0 && connection === furthest));
     }
+    this.#watchPace(!hasRoom && activeBytes === 0 && this.#connections.size > 1 ? furthest : undefined);
+  }
+
+  #watchPace(connection: Connection | undefined): void {
+    if (connection === this.#pace?.connection) return;
+    clearInterval(this.#pace?.timer);
+    this.#pace = undefined;
+    if (!connection) return;
+    let bytes = connection.waitingBytes;
+    const check = (): void => {
+      if (connection.waitingBytes - bytes < PACE_BYTES_MIN) connection.dropAsSlow();
+      bytes = connection.waitingBytes;
+    };
+    this.#pace = { connection, timer: setInterval(check, PACE_MS).unref() };
   }
 
   async #answer(header: ConnectionHeader, call: Request, from: string, gone: AbortSignal): Promise<Buffer> {
@@ -88,12 +102,7 @@ export class HBaseReceiver {
   }
 
   #log(from: string, error: unknown): void {
-    const reason = reasonFor(error);
-    const nowMs = performance.now();
-    for (const [logged, atMs] of this.#loggedAtMs) if (nowMs - atMs >= LOG_AGAIN_MS) this.#loggedAtMs.delete(logged);
-    if (this.#loggedAtMs.has(reason) || this.#loggedAtMs.size >= LOGGED_REASONS_MAX) return;
-    this.#loggedAtMs.set(reason, nowMs);
-    this.#options.logger.warn({ from }, `Refused HBase at ${from}: ${reason}`);
+    this.#options.logger.warn({ from }, `Refused HBase at ${from}: ${reasonFor(error)}`);
   }
 }
 

@@ -8,7 +8,7 @@ import { clusterStatus, clusterVersion, gatewayVersion, listRegions, listTables 
 import * as namespaces from './namespaces.js';
 import { getRows, multiGet } from './reads.js';
 import { badRequest, done, errorReply, JSON_TYPE, Refusal, type Reply, send } from './replies.js';
-import { type BodyBudget, RestRequest } from './request.js';
+import { BodyBudget, RestRequest } from './request.js';
 import { ScanSlots } from './scan-slots.js';
 import { Scanners } from './scanners.js';
 import { dropTable, getSchema, putSchema } from './schema.js';
@@ -42,7 +42,7 @@ export class RestGateway {
   readonly #db: Database;
   readonly #logger: Logger | undefined;
   readonly #slots: ScanSlots;
-  readonly #budget: BodyBudget = { heldBytes: 0 };
+  readonly #budget = new BodyBudget();
   readonly #tables = new Map<string, Table>();
 
   constructor(db: Database, { version = 'unknown', scansMax = 500, scanIdleMs = 60_000, logger }: RestOptions = {}) {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { messageOf, WalshipError } from '@walship/wire-protocol';
+import { BufferBudget, messageOf, WalshipError } from '@walship/wire-protocol';
 import { type KeyDecoder, keyDecoderFor, unescaped } from './address.js';
 import { type Fields, fieldsOf, shown } from './fields.js';
 import { BINARY_TYPE, badRequest, JSON_TYPE, Refusal } from './replies.js';
@@ -10,9 +10,14 @@ const BODY_BYTES_MAX = 24 * 1024 * 1024;
 const ALL_BODIES_BYTES_MAX = 4 * BODY_BYTES_MAX;
 const NO_FIELDS: Fields = Object.freeze({});
 
-/** What the requests of one gateway hold between them, from a body's first byte until its request is served. */
-export interface BodyBudget {
-  heldBytes: number;
+/** What a piece of a body costs in memory besides its bytes. */
+const PIECE_BYTES = 256;
+
+/** What the bodies of one gateway's requests hold between them. */
+export class BodyBudget {
+  readonly arriving = new BufferBudget(ALL_BODIES_BYTES_MAX);
+  /** Of those that have come whole, until their requests are served. */
+  heldBytes = 0;
 }
 
 /** One request, read from Node's own objects: a key's bytes do not survive a URL parser, and a web body is slow. */
@@ -111,19 +116,33 @@ export class RestRequest {
     if (Number(this.header('content-length')) > BODY_BYTES_MAX) throw tooLarge();
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
+      let bytes = 0;
+      const holding = this.#budget.arriving.open(() => refuse(tooBusy()));
+      const refuse = (error: Error): void => {
+        incoming.off('data', take).off('end', finish);
+        chunks.length = 0;
+        holding.hold(0);
+        reject(error);
+      };
       const take = (chunk: Buffer): void => {
         chunks.push(chunk);
-        this.#heldBytes += chunk.length;
-        this.#budget.heldBytes += chunk.length;
-        if (this.#heldBytes <= BODY_BYTES_MAX && this.#budget.heldBytes <= ALL_BODIES_BYTES_MAX) return;
-        incoming.off('data', take);
-        chunks.length = 0;
-        reject(this.#heldBytes > BODY_BYTES_MAX ? tooLarge() : tooBusy());
+        bytes += chunk.length;
+        if (bytes > BODY_BYTES_MAX) refuse(tooLarge());
+        else holding.hold(bytes + chunks.length * PIECE_BYTES);
       };
-      const cutShort = (): void => reject(badRequest('The connection closed before the body ended.'));
+      const finish = (): void => {
+        if (this.#budget.heldBytes + bytes > ALL_BODIES_BYTES_MAX) {
+          refuse(tooBusy());
+          return;
+        }
+        holding.hold(0);
+        this.#heldBytes += bytes;
+        this.#budget.heldBytes += bytes;
+        resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
+      };
+      const cutShort = (): void => refuse(badRequest('The connection closed before the body ended.'));
       if (incoming.destroyed) return cutShort();
-      incoming.on('data', take).on('error', cutShort);
-      incoming.on('end', () => resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
+      incoming.on('data', take).on('error', cutShort).on('end', finish);
     });
   }
 

@@ -2,6 +2,7 @@ import type { Lease, Session } from '@walship/coord';
 import type { StoreHost } from '@walship/store';
 import type { LogWriter } from '@walship/wal';
 import type { Clock } from '../clock.js';
+import type { DiskSpace } from '../disk-space.js';
 import type { Inbound } from '../replication-hooks.js';
 import type { RegionServerSettings } from '../settings.js';
 
@@ -15,5 +16,7 @@ export interface RegionContext {
   readonly log: LogWriter;
   readonly clock: Clock;
   readonly stores: StoreHost;
+  readonly space: DiskSpace;
   readonly inbound: Inbound;
+  readonly work: Record<'rowsWritten' | 'rowsApplied' | 'rowsGot' | 'scanPages' | 'storeErrors', number>;
 }

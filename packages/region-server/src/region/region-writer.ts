@@ -110,6 +110,8 @@ export class RegionWriter {
     if (known) known.pending = applied;
     await applied;
     if (known) known.pending = undefined;
+    if (path) this.#context.work.rowsApplied += summary.edits;
+    else this.#context.work.rowsWritten += summary.edits;
     if (aheadMs > ROW_AHEAD_MS_MAX) await sleep(aheadMs - ROW_AHEAD_MS_MAX);
     return answerFrom(outcomes, this.#range);
   }

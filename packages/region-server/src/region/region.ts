@@ -81,9 +81,10 @@ export class Region {
   }
 
   get problem(): string | undefined {
-    const failure = this.#store?.flushFailure;
-    const what = `Region ${this.id} of table ${this.#schema.name} cannot be flushed`;
-    return failure && `${what}, so writes will wait once memory is full: ${failure}`;
+    const { flushFailure, compactionFailure } = this.#store ?? {};
+    const what = `Region ${this.id} of table ${this.#schema.name} cannot be`;
+    if (flushFailure) return `${what} flushed, so writes will wait once memory is full: ${flushFailure}`;
+    return compactionFailure && `${what} compacted, so its reads will slow down: ${compactionFailure}`;
   }
 
   async load(): Promise<void> {
@@ -125,14 +126,17 @@ export class Region {
   }
 
   async write(request: WriteRequest, block: Buffer, firstSentMs: number | undefined): Promise<Answer<'write'>> {
-    const { stores, inbound, lease } = this.#context;
+    const { stores, space, inbound, lease } = this.#context;
     while (this.isServing) {
       const wait =
-        stores.room() ?? (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0)));
+        space.room() ??
+        stores.room() ??
+        (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0)));
       if (!wait) break;
       await wait;
     }
     this.#checkServing();
+    space.spend(block.length);
     const answer = await this.#writer.write(request, block, firstSentMs);
     // Asked after the sync: a lease held now proves that the log was not sealed before the record reached it.
     if (!lease.isHeld()) {
@@ -147,7 +151,7 @@ export class Region {
   get(rows: Buffer, options: ReadOptions | undefined, table?: TableRegions): Answer<'get'> {
     this.#checkServing();
     checkRead(this.#schema, options);
-    inspectBlock(rows);
+    this.#context.work.rowsGot += inspectBlock(rows).edits;
     if (table) {
       return this.#store.get(rows, options, (edit) => {
         const region = table.serving(rows, edit);
@@ -162,6 +166,7 @@ export class Region {
     this.#checkServing();
     checkRead(this.#schema, query.options);
     const page = this.#store.scan(query);
+    this.#context.work.scanPages++;
     return query.options?.stored ? { ...page, sequence: this.#writer.storedSequence } : page;
   }
 

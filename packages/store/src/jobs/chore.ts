@@ -41,6 +41,7 @@ export class Chore {
         await backoff.wait(this.#signal).catch(() => {});
       }
     }
+    if (!this.#signal.aborted) this.failure = undefined;
     this.#running = undefined;
   }
 }

@@ -1,0 +1,58 @@
+import fs from 'node:fs';
+import { FaultyDisk } from '@walship/testkit';
+import { expect, test } from 'vitest';
+import { contentOf, Rig } from './rig.js';
+
+async function start(rig: Rig, disk: FaultyDisk | typeof fs) {
+  const server = await rig.addServer({ disk });
+  const db = await rig.connect();
+  await db.admin.createTable('t', { f: {} });
+  await db.table('t').put('a', { 'f:q': '1' });
+  const problems = async () => (await db.admin.status()).servers[0].problems;
+  return { server, admin: db.admin, table: db.table('t'), problems };
+}
+
+test('a write that finds the disk full waits, later ones are refused, and all go on once there is room', async () => {
+  await using rig = await Rig.start();
+  const disk = new FaultyDisk();
+  const { server, table, problems } = await start(rig, disk);
+  disk.failNext('writev', 'disk-full');
+  const cutShort = table.put('b', { 'f:q': '2' });
+  await expect.poll(problems).toEqual([expect.stringMatching(/is full \(the log cannot grow\)/)]);
+  const refused = (await rig.connect()).table('t').put('c', { 'f:q': '3' }, { timeoutMs: 500 });
+  await expect(refused).rejects.toMatchObject({ kind: 'retryable', cause: { code: 'DISK_FULL' } });
+  expect((await (await rig.connect()).table('t').get('a'))?.cells).toHaveLength(1);
+
+  disk.heal();
+  await Promise.all([cutShort, table.put('d', { 'f:q': '4' })]);
+  expect([await problems(), server.fatal]).toEqual([[], []]);
+  const survivor = disk.afterPowerLoss(1);
+  await server.crash();
+  await rig.addServer({ disk: survivor });
+  expect(await contentOf(table)).toEqual({ a: '1', b: '2', d: '4' });
+});
+
+test('writes stop at the reserve, and compactions that have no room are named in status', async () => {
+  await using rig = await Rig.start();
+  let bavail = 1_000_000;
+  const statfs = async () => ({ bsize: 1000, blocks: 1_000_000, bavail });
+  const disk = { ...fs, promises: { ...fs.promises, statfs } } as unknown as typeof fs;
+  const { admin, table, problems } = await start(rig, disk);
+  bavail = 19_000;
+  expect(await problems()).toEqual([expect.stringMatching(/is full \(19000000 bytes are free/)]);
+  await expect(table.put('b', { 'f:q': '2' }, { timeoutMs: 500 })).rejects.toThrow(/is full.*free space/);
+  // It has flushed by itself, so that its log can go.
+  await expect.poll(async () => (await admin.status()).servers[0].regions[0].files).toBe(1);
+
+  // Room for each write, and none for what follows its flush.
+  for (let files = 1; files < 12 && !(await problems()).join().includes('compacted'); files++) {
+    bavail = 1_000_000;
+    await table.put('b', { 'f:q': '2' });
+    bavail = 0;
+    await admin.flush('t');
+  }
+  expect(await problems()).toContainEqual(expect.stringMatching(/cannot be compacted.*no room/));
+  bavail = 1_000_000;
+  await expect.poll(problems).toEqual([]);
+  expect(await contentOf(table)).toEqual({ a: '1', b: '2' });
+});
