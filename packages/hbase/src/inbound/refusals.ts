@@ -21,7 +21,7 @@ export function isRangeMarker(type: number): boolean {
   return type === CellType.deleteColumn || type === CellType.deleteFamily;
 }
 
-export function isVersionMarker(type: number): boolean {
+function isVersionMarker(type: number): boolean {
   return type === CellType.deleteVersion || type === CellType.deleteFamilyVersion;
 }
 
