@@ -54,6 +54,12 @@ async function buildBacklog(table: string): Promise<void> {
   const families = { [FAMILY]: { REPLICATION_SCOPE: '1' } };
   for (const { key } of [source, other]) await driver.call('Admins.createTable', key, table, families, SPLITS);
   await db.admin.createTable(table, { [FAMILY]: {} }, { splits: SPLITS });
+  // New peers on a new log: an old one may not have stored its offset, and would ship the last round again.
+  await onSource('Sources.rollLogs');
+  for (const { name, key } of [walship, hbase]) {
+    await onSource('Admins.addPeer', name, key, [table]);
+    await onSource('Admins.disablePeer', name);
+  }
   await onSource('Load.batches', table, rows);
   const cells = [{ type: 'put', family: FAMILY, qualifier: '', timestamp: 1, value: '' }];
   await onSource('Reads.write', table, [{ row: LAST_ROW, cells }]);
@@ -66,10 +72,6 @@ async function drain(target: Target, table: string): Promise<void> {
   while (!(await target.hasLastRow(table))) await sleep(POLL_MS);
 }
 
-for (const { name, key } of [walship, hbase]) {
-  await onSource('Admins.addPeer', name, key, []);
-  await onSource('Admins.disablePeer', name);
-}
 // Round 0 warms the compilers. The order alternates, and the HBase that is not needed is frozen, since it polls.
 for (let round = 0; round <= rounds; round++) {
   const table = `round${round}`;
@@ -82,7 +84,7 @@ for (let round = 0; round <= rounds; round++) {
     // The last row can overtake others of its own batch.
     for (let tries = 0; (await target.count(table)) !== rows + 1; tries++)
       assert(tries < 3, `${target.name} lacks rows.`);
-    await onSource('Admins.disablePeer', target.name);
+    await onSource('Admins.removePeer', target.name);
   }
   for (const { key } of [source, other]) await driver.call('Admins.dropTable', key, table);
   await db.admin.disableTable(table);

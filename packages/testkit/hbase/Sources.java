@@ -38,6 +38,11 @@ class Sources {
     return Clusters.table(key, name).exists(new Get(row));
   }
 
+  static void rollLogs(String key) throws Exception {
+    AsyncAdmin admin = Clusters.admin(key);
+    for (ServerName server : admin.getRegionServers().get()) admin.rollWALWriter(server).get();
+  }
+
   static void bulkLoad(String key, String name, byte[] row, String folder) throws Exception {
     Configuration conf = Clusters.connection(key).getConfiguration();
     Path file = new Path("file://" + folder + "/f/rows");

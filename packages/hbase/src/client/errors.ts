@@ -31,7 +31,7 @@ export function errorOf(exception: Exception): WalshipError {
     });
   }
   if (involves(exception, ExceptionClass.tableNotFound)) {
-    return new WalshipError('TABLE_NOT_FOUND', 'HBase has no such table. Run enable_table_replication to create it.');
+    return new WalshipError('TABLE_NOT_FOUND', 'HBase has no such table. Create it, or run enable_table_replication.');
   }
   // HBase wraps what its own client met, and the innermost cause says the most.
   const line = [...stackTrace.matchAll(/^Caused by: (.*)/gm)].at(-1)?.[1] ?? stackTrace.split('\n', 1)[0];
