@@ -36,8 +36,8 @@ export default {
     },
     {
       name: 'only-through-the-index',
-      // The comparison runs the very workloads of `walship bench`.
-      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/bench/compare/' },
+      // Benchmarks run the very workloads of `walship bench`, and the HBase tests play HBase's side of its protocol.
+      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/(bench/|test/hbase-)' },
       to: { path: '^(packages|apps)/[^/]+/src/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/(index|conformance|rest)\\.ts$'] },
     },
     {

@@ -24,7 +24,7 @@ export interface HBaseFamily {
   readonly replicationScope: 0 | 1;
 }
 
-export function tableNameOf(table: string): TableName {
+function tableNameOf(table: string): TableName {
   return { namespace: namespaceOf(table), qualifier: table.slice(table.indexOf(':') + 1) };
 }
 

@@ -9,11 +9,11 @@ import { NO_BYTES, WalshipError } from '@walship/wire-protocol';
 import protobuf from 'protobufjs';
 import { ConnectionHeader, type Exception, RequestHeader, ResponseHeader } from './rpc-messages.js';
 
-export const MAGIC = 'HBas';
+const MAGIC = 'HBas';
 /** An exception with this call id is about the connection, which then closes. */
 export const CONNECTION_CALL_ID = 0xffff_ffff;
 /** HBase's default for `hbase.ipc.max.request.size`. */
-export const HBASE_FRAME_BYTES_MAX = 256 * 1024 * 1024;
+const HBASE_FRAME_BYTES_MAX = 256 * 1024 * 1024;
 
 const VERSION = 0;
 const SIMPLE_AUTHENTICATION = 0x50;

@@ -2,7 +2,7 @@ import { messageOf, WalshipError } from '@walship/wire-protocol';
 import protobuf from 'protobufjs';
 
 /** Decoding makes objects of many times a message's size. This holds 100,000 log entries; cells travel outside it. */
-export const MESSAGE_BYTES_MAX = 16 * 1024 * 1024;
+const MESSAGE_BYTES_MAX = 16 * 1024 * 1024;
 
 /** A 64-bit field: either may be encoded, and decoding gives the two halves. */
 export type Int64 = number | { readonly low: number; readonly high: number };
