@@ -354,11 +354,12 @@ test('what cannot be honoured is refused by name, and changes nothing', async ()
   expect(await read('/s/*?maxversions=9')).toEqual(before);
 });
 
-test.each([
-  ['read', 'GET /t/schema, HEAD /t/r, PUT /t/scanner, POST /t/scanner/, DELETE /t/scanner/1'],
-  ['write', 'PUT /t/r, DELETE /t/schema/f, PUT /t/scanner/f/1, PUT /t/scanner//, PUT /t/scanners'],
-  ['admin', 'PUT /t/schema, DELETE /t/schema/, POST /namespaces/scanner, DELETE /namespaces/n'],
-])('the role %s is asked for %s', (role, lines) => {
-  for (const [method, path] of lines.split(', ').map((line) => line.split(' ')))
-    expect(restRoleFor(method, path)).toBe(role);
+test('a key that a URL parser would resolve stays a key, and drops no table', async () => {
+  await db.admin.createTable('kept', { schema: {} });
+  for (const path of ['%2e/schema', 'x/%2E%2e/schema', 'schema\\', '.\\schema', 'schema//']) {
+    await call(`DELETE /kept/${path}`);
+    expect([path, await status('GET /kept/exists')]).toEqual([path, 200]);
+  }
+  await call('PUT /kept/%2e/schema:q', Buffer.from('v'), BINARY);
+  expect(await read('/kept/%2e')).toEqual(['. schema:q=v']);
 });

@@ -36,7 +36,7 @@ export interface HttpOptions {
   readonly port: number;
   /** The setting to name if the port cannot be used. */
   readonly portSetting: string;
-  readonly app: Pick<Hono, 'fetch'>;
+  readonly app: Pick<Hono, 'fetch' | 'getPath'>;
   /** The role that a request needs where there is a gate, or null for none. `path` is the one that the app routes by. */
   roleFor(method: string, path: string): Role | null;
   /** Undefined for a cluster without TLS and credentials, which may only listen on loopback. */
@@ -100,13 +100,10 @@ export async function listenHttp(options: HttpOptions): Promise<HttpListener> {
 
 /** Waits for the first request, since it loads Node's whole `fetch` machinery, which would slow every launch. */
 async function adapt(options: HttpOptions): Promise<(request: IncomingMessage, response: ServerResponse) => unknown> {
-  const [{ getRequestListener }, { getPath }] = await Promise.all([
-    import('@hono/node-server'),
-    import('hono/utils/url'),
-  ]);
+  const { getRequestListener } = await import('@hono/node-server');
   return getRequestListener(
     (request, bindings) => {
-      const role = options.roleFor(request.method, getPath(request));
+      const role = options.roleFor(request.method, options.app.getPath(request, { env: bindings }));
       const refusal = judgeRequest(bindings.incoming.headers, role, options.gate);
       return refusal ? refuse(refusal) : options.app.fetch(request, bindings);
     },

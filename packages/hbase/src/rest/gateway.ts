@@ -8,7 +8,7 @@ import { clusterStatus, clusterVersion, gatewayVersion, listRegions, listTables 
 import * as namespaces from './namespaces.js';
 import { getRows, multiGet } from './reads.js';
 import { badRequest, done, errorReply, JSON_TYPE, Refusal, type Reply, send } from './replies.js';
-import { BodyBudget, RestRequest } from './request.js';
+import { BodyBudget, RestRequest, targetOf } from './request.js';
 import { ScanSlots } from './scan-slots.js';
 import { Scanners } from './scanners.js';
 import { dropTable, getSchema, putSchema } from './schema.js';
@@ -28,17 +28,17 @@ export interface RestOptions {
 type Handler = (request: RestRequest) => Reply | Promise<Reply>;
 type Methods = Readonly<Record<string, Handler>>;
 
-/** The least role that a request needs. A scanner only reads, whatever the method that opens or closes it. */
+/** The least role for a path as the app's `getPath` gives it. A scanner only reads, whatever opens or closes it. */
 export function restRoleFor(method: string, path: string): Role {
   if (method === 'GET' || method === 'HEAD') return 'read';
-  if (/^\/(namespaces(\/|$)|[^/]+\/schema\/?$)/.test(path)) return 'admin';
-  return /^\/[^/]+\/scanner(\/[^/]+)?\/?$/.test(path) ? 'read' : 'write';
+  if (/^\/(namespaces(\/|$)|[^/]+\/schema$)/.test(path)) return 'admin';
+  return /^\/[^/]+\/scanner(\/[^/]+)?$/.test(path) ? 'read' : 'write';
 }
 
 /** HBase's REST interface, in its JSON dialect, over one client. It checks no credentials. */
 export class RestGateway {
   /** To be served at the root, by `@hono/node-server`. */
-  readonly app = new Hono({ getPath: escapedPathOf });
+  readonly app = new Hono({ getPath: (_, options) => targetOf((options as { env: HttpBindings }).env.incoming).path });
   readonly #db: Database;
   readonly #logger: Logger | undefined;
   readonly #slots: ScanSlots;
@@ -112,12 +112,8 @@ export class RestGateway {
     });
     for (const path of ['/:table/multiget', '/:table/multiget/:columns']) this.#route(path, { GET: onTable(multiGet) });
     const rows = { GET: onTable(getRows), PUT: onTable(putRows), POST: onTable(putRows), DELETE: onTable(deleteRow) };
-    this.#route('*', rows, ({ segments, isRead }) => {
+    this.#route('*', rows, ({ segments }) => {
       if (segments.length < 2) throw new Refusal(404, 'NOT_FOUND', 'Name a row, or /schema, after the table.');
-      // `restRoleFor` may have been shown this unescaped, and asked no more than a scanner needs.
-      if (!isRead && segments[1].includes('%') && unescaped(segments[1]) === 'scanner') {
-        throw badRequest("To write the row 'scanner', give its key in the body, or use ?e=b64.");
-      }
     });
   }
 
@@ -162,11 +158,4 @@ export class RestGateway {
 
 function tableNameOf(request: RestRequest): string {
   return canonicalTableName(unescaped(request.segments[0]));
-}
-
-/** Left escaped, so that a key is never taken for a route. Without its query or a last slash. */
-function escapedPathOf({ url }: Request): string {
-  const mark = url.indexOf('?');
-  const path = url.slice(url.indexOf('/', 'https://'.length), mark < 0 ? undefined : mark);
-  return path.length > 1 && path.endsWith('/') ? path.slice(0, -1) : path;
 }

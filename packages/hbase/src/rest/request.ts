@@ -31,15 +31,13 @@ export class RestRequest {
   #heldBytes = 0;
 
   constructor(incoming: IncomingMessage, outgoing: ServerResponse, budget: BodyBudget) {
-    const target = (incoming.url as string).replace(/^https?:\/\/[^/]*/, '');
-    const mark = target.indexOf('?');
-    const path = mark < 0 ? target : target.slice(0, mark);
-    // The router sees these resolved, so that deleting family `schema` of row `.` would drop the table.
+    const { path, search } = targetOf(incoming);
+    // Most clients and proxies resolve these, so that deleting family `schema` of row `.` would drop the table.
     if (/\/\.\.?(\/|$)|#/.test(path)) throw badRequest('A path cannot hold #, . or .. as it is. Use ?e=b64.');
-    this.segments = path.slice(1, path.endsWith('/') ? -1 : undefined).split('/');
+    this.segments = path.slice(1).split('/');
     this.incoming = incoming;
     this.outgoing = outgoing;
-    this.#search = mark < 0 ? '' : target.slice(mark + 1);
+    this.#search = search;
     this.#budget = budget;
   }
 
@@ -179,4 +177,11 @@ function tooLarge(): Error {
 
 function tooBusy(): Error {
   return new WalshipError('BUSY', `The gateway holds ${ALL_BODIES_BYTES_MAX} bytes of requests already. Try again.`);
+}
+
+/** As it was sent, less a last slash. A parsed URL would resolve `%2e` and `\`, and so take a key for a route. */
+export function targetOf({ url = '' }: IncomingMessage): { path: string; search: string } {
+  const target = url.replace(/^https?:\/\/[^/]*/, '');
+  const mark = target.includes('?') ? target.indexOf('?') : target.length;
+  return { path: target.slice(0, mark).replace(/\/$/, '') || '/', search: target.slice(mark + 1) };
 }
