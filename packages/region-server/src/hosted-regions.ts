@@ -12,7 +12,7 @@ import { notServing, Region } from './region/region.js';
 import { groupByHistory, replayLogs } from './region/replay.js';
 import { TableRegions } from './region/table-regions.js';
 import { paths, type RegionRecord, type TableRecord } from './state/records.js';
-import { readNode, type Versioned } from './state/znodes.js';
+import { commit, readNode, setNode, type Versioned } from './state/znodes.js';
 
 export interface HostedRegionsOptions {
   readonly logs: LogFolder;
@@ -66,10 +66,16 @@ export class HostedRegions {
     return use(region, table);
   }
 
-  /** Opens each that it can, and then rejects if any failed. */
+  /** Opens each that it can. If any fails, it gives those back for another server to try, and rejects. */
   open(addresses: readonly RegionAddress[]): Promise<void> {
     const ids = addresses.map(({ id }) => id);
-    const opened = this.#transition(ids, () => this.#open(addresses));
+    const opened = this.#transition(ids, () =>
+      this.#open(addresses).catch(async (error) => {
+        // What cannot be given back stays this server's, and the master asks it again.
+        await this.#giveBack(addresses).catch(() => {});
+        throw error;
+      }),
+    );
     const unopened = ids.filter((id) => !this.#regions.get(id)?.isServing);
     track(this.#openings, unopened, opened);
     return opened;
@@ -156,6 +162,14 @@ export class HostedRegions {
       region.flush().catch(this.#warn('Could not flush a recovered region', region.id));
     }
     if (failures.length > 0) throw failures[0];
+  }
+
+  /** Of regions that are not open, so this log has no edit of theirs. The earlier owners' logs stay on their records. */
+  async #giveBack(addresses: readonly RegionAddress[]): Promise<void> {
+    const updates = (await this.#readAssigned(addresses)).map(({ incarnation, id, record }) =>
+      setNode(paths.region(incarnation, id), { ...record.value, server: null }, record.version),
+    );
+    await Promise.allSettled(updates.map((update) => commit(this.#context.session, update)));
   }
 
   async #readAssigned(addresses: readonly RegionAddress[]): Promise<Assigned[]> {

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import fs, { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Database } from '@walship/client';
 import { Store } from '@walship/store';
@@ -174,4 +174,31 @@ test('a read error in the search for a split key is logged, and the next flush s
   await db.table('t').put('a', { 'f:q': 'v' });
   await db.admin.flush('t');
   await expect.poll(async () => (await db.admin.regions('t')).length).toBeGreaterThan(1);
+});
+
+test('a region that some servers cannot open goes on to one that can, with its unflushed edits', async () => {
+  await using rig = await Rig.start();
+  const first = await rig.addServer();
+  const db = await rig.connect({ timeoutMs: 10_000 });
+  await db.admin.createTable('t', { f: {} });
+  await db.table('t').put('flushed', { 'f:q': '1' });
+  await db.admin.flush('t');
+  await db.table('t').put('logged', { 'f:q': '2' });
+  await first.crash();
+
+  const failedOn = new Set<number>();
+  for (const number of [1, 2]) {
+    const openSync: typeof fs.openSync = (path, ...rest) => {
+      if (!`${path}`.startsWith(join(rig.dataDir, 'data'))) return fs.openSync(path, ...rest);
+      failedOn.add(number);
+      throw new Error('Stale file handle');
+    };
+    await rig.addServer({ disk: { ...fs, openSync } });
+  }
+  await expect.poll(() => failedOn.size, { timeout: 10_000 }).toBe(2);
+  expect((await db.admin.regions('t'))[0].problem).toMatch(/cannot be opened: .*Stale file handle/);
+
+  const sound = await rig.addServer();
+  expect(await contentOf(db.table('t'))).toEqual({ flushed: '1', logged: '2' });
+  expect((await db.admin.regions('t'))[0].server).toBe(sound.name);
 });

@@ -90,6 +90,7 @@ export class Assigner {
     handed.forEach((region, index) => {
       region.openEpoch = epochs[index];
       region.problem = undefined;
+      region.failedOn = undefined;
       this.#backoffs.delete(region);
     });
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -129,7 +130,7 @@ export class Assigner {
     for (const region of unopened) {
       const owner = region.record.value.server;
       const isOwned = owner !== null && this.#live.has(owner);
-      const server = isOwned ? owner : placement.choose(region.table);
+      const server = isOwned ? owner : placement.choose(region.table, region.failedOn);
       if (server === undefined) continue;
       if (!isOwned) placement.add(server, region.table);
       region.isBusy = true;
@@ -144,14 +145,16 @@ export class Assigner {
     try {
       await this.assign(regions, server);
     } catch (error) {
-      await Promise.all(regions.filter((region) => !this.isOpen(region)).map((region) => this.#backOff(region, error)));
+      const failed = regions.filter((region) => !this.isOpen(region));
+      await Promise.all(failed.map((region) => this.#backOff(region, server, error)));
     }
     this.#release(regions);
   }
 
-  async #backOff(region: RegionEntry, error: unknown): Promise<void> {
+  async #backOff(region: RegionEntry, server: string, error: unknown): Promise<void> {
     const { signal, logger } = this.#context;
     if (signal.aborted || !this.#catalog.has(region)) return;
+    region.failedOn = [...(region.failedOn ?? []).filter((each) => each !== server && this.#live.has(each)), server];
     const problem = `Region ${region.id} of table ${region.table} cannot be opened: ${messageOf(error)}`;
     if (!isTransient(error) && problem !== region.problem) {
       region.problem = problem;
@@ -163,9 +166,11 @@ export class Assigner {
     // The wait ends early when the server dies, as another may well succeed.
     const over = new AbortController();
     const either = AbortSignal.any([signal, over.signal]);
-    const targetDied = this.#catalog.until(() => !this.#live.has(region.target as string), either);
+    const targetDied = this.#catalog.until(() => !this.#live.has(server), either);
     await Promise.race([backoff.wait(either), targetDied]).catch(() => {});
     over.abort();
+    // The server has probably given it back. This read fails only with the session.
+    await this.#catalog.refresh(region).catch(() => {});
   }
 
   #release(regions: readonly RegionEntry[]): void {

@@ -21,6 +21,8 @@ export interface RegionEntry extends RegionAddress, KeyRange {
   target?: string;
   /** Why the last try to assign it failed. */
   problem?: string;
+  /** The live servers that have failed to open it since it was last open, the latest last. */
+  failedOn?: readonly string[];
 }
 
 export interface TableEntry {

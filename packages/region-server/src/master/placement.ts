@@ -15,9 +15,9 @@ export class Placement {
     this.#byTable.set(`${server}/${table}`, this.#count(server, table) + 1);
   }
 
-  /** The server with the fewest regions, then the fewest of `table`. It is `avoided` only if there is no other. */
-  choose(table: string, avoided?: string): string | undefined {
-    const penalty = (server: string): number => Number(server === avoided);
+  /** The server with the fewest regions, then the fewest of `table`. If all are `avoided`, it is the first of those. */
+  choose(table: string, avoided: readonly string[] = []): string | undefined {
+    const penalty = (server: string): number => avoided.indexOf(server);
     return [...this.#totals.keys()].sort(
       (a, b) =>
         penalty(a) - penalty(b) || this.#total(a) - this.#total(b) || this.#count(a, table) - this.#count(b, table),

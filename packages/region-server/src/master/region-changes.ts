@@ -57,7 +57,7 @@ export class RegionChanges {
 
   #move(id: string, to: string | undefined): Promise<void> {
     return this.#assigner.withRegion(id, async (region, owner) => {
-      const server = to ?? this.#assigner.placement().choose(region.table, owner);
+      const server = to ?? this.#assigner.placement().choose(region.table, [owner]);
       if (server === undefined || server === owner) return;
       await this.#context.cluster.call(owner, 'closeRegion', { region: id });
       if (!(await this.#isReleased(region))) throw new WalshipError('BUSY', `Region ${id} was not given up.`);
