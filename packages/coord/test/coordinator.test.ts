@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { Random } from '@walship/testkit';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Coordinator } from '../src/index.js';
 import { OPEN_ACL, writeAcl } from '../src/protocol/acl.js';
 import { Writer } from '../src/protocol/jute.js';
@@ -78,6 +78,36 @@ test('a client that does not read its replies is not served further until it doe
   expect((await session.stat('/'))!.version).toBe(0);
   socket.on('data', () => {});
   await expect.poll(async () => (await session.stat('/'))!.version).toBe(1);
+});
+
+async function startForGuests() {
+  const gate = { tls: {}, admit: () => undefined, isGuest: () => true, onChange: () => () => {} };
+  const coordinator = await Coordinator.start({ dataDir: newFolder(), port: 0, gate });
+  onTestFinished(() => coordinator.close());
+  return coordinator.port;
+}
+
+test('a client that may only read is hung up on once it watches too much', async () => {
+  const port = await startForGuests();
+  const watching = (paths: string[]) => {
+    const watches = request(Opcode.setWatches).long(0).strings([]).strings(paths).strings([]).frame();
+    return ask(port, Buffer.concat([HELLO, watches, request(Opcode.sync).string('/served').frame()]));
+  };
+  const absent = (length: number) => Array.from({ length }, (_, index) => `/${index}/rs`);
+  const answers = await Promise.all([absent(32), absent(33), [`/${'x'.repeat(1024)}/rs`]].map(watching));
+  expect(answers.map((answer) => answer.includes('/served'))).toEqual([true, false, false]);
+});
+
+test('only the latest sessions that such clients leave behind are kept', async () => {
+  const port = await startForGuests();
+  const greet = (hello: Buffer) => buffer(dial(port).end(hello));
+  // An answer has the timeout at byte 8, then the session's id and password. A hello has those two at byte 20.
+  const resume = async (answer: Buffer) =>
+    (await greet(Buffer.concat([HELLO.subarray(0, 20), answer.subarray(12, 40)]))).readInt32BE(8);
+  const patient = new Writer().int(0).long(0).int(600_000).long(0).bytes(Buffer.alloc(16)).frame();
+  const first = await greet(patient);
+  for (let round = 0; round < 11; round++) await Promise.all(Array(100).fill(patient).map(greet));
+  expect([await resume(first), await resume(await greet(patient))]).toEqual([0, 600_000]);
 });
 
 test.each([1, 2])('mangled frames harm neither other sessions nor the journal (seed %i)', async (seed) => {

@@ -11,6 +11,7 @@ import { Permit } from './permit.js';
 import { Requests } from './requests.js';
 
 export const SESSION_TIMEOUT_MS_MAX = 10 * 60_000;
+const ABSENT_READERS_MAX = 1024;
 const EXPIRED: StoredSession = { id: '', password: Buffer.alloc(PASSWORD_BYTES), timeoutMs: 0 };
 /** A handshake has no field for an error. Other clients take this for an expiry, and ours knows better. */
 const TURNED_AWAY: StoredSession = { ...EXPIRED, timeoutMs: Status.authFailed };
@@ -26,6 +27,10 @@ export class Service implements ConnectionListener {
   readonly #bySession = new Map<string, Connection>();
   /** Sessions that nobody has shown a good token for yet, which go with their connection. */
   readonly #unproven = new Set<string>();
+  /** Sessions that have never been allowed to write. They own no znode, so ending one early breaks no lease. */
+  readonly #readers = new Set<string>();
+  /** Those of them that have no connection, oldest first. */
+  readonly #absentReaders = new Set<string>();
   readonly #gate: CoordinatorGate | undefined;
   readonly #unfollow: (() => void) | undefined;
 
@@ -42,7 +47,6 @@ export class Service implements ConnectionListener {
 
   accept(socket: Socket): void {
     if (socket.destroyed) return;
-    if (socket.destroyed) return;
     this.#connections.add(
       new Connection(socket, new Permit(socket, this.#gate), this.#database.journal, this.#crowd, this),
     );
@@ -50,7 +54,7 @@ export class Service implements ConnectionListener {
 
   close(): void {
     this.#unfollow?.();
-    this.#unproven.clear();
+    this.#bySession.clear();
     this.#expiry.close();
     for (const connection of this.#connections) connection.destroy();
   }
@@ -82,8 +86,9 @@ export class Service implements ConnectionListener {
     this.#requests.forget(connection);
     const id = connection.sessionId;
     if (this.#bySession.get(id) !== connection) return;
+    this.#bySession.delete(id);
     if (this.#unproven.has(id)) this.#endSession(id);
-    else this.#bySession.delete(id);
+    else if (this.#readers.has(id)) this.#leaveBehind(id);
   }
 
   onWord(word: string): string {
@@ -116,6 +121,11 @@ export class Service implements ConnectionListener {
     }
   }
 
+  #leaveBehind(reader: string): void {
+    const [oldest] = this.#absentReaders.add(reader);
+    if (this.#absentReaders.size > ABSENT_READERS_MAX) this.#endSession(oldest);
+  }
+
   #authenticate(connection: Connection, request: Reader): void {
     const [_type, scheme, token] = [request.int(), request.string(), request.string()];
     if (scheme !== 'digest') {
@@ -124,6 +134,7 @@ export class Service implements ConnectionListener {
     }
     connection.permit.addToken(token);
     if (connection.permit.isAdmitted) this.#unproven.delete(connection.sessionId);
+    if (connection.permit.mayWrite) this.#readers.delete(connection.sessionId);
     connection.send(this.#requests.reply(Xid.auth).frame());
   }
 
@@ -144,7 +155,7 @@ export class Service implements ConnectionListener {
   #shakeHands(connection: Connection, hello: Reader): void {
     const [_protocolVersion, seenZxid, wantedMs] = [hello.int(), hello.long(), hello.int()];
     const [id, password] = [hello.sessionId(), hello.bytes()];
-    const { isEligible, isAdmitted } = connection.permit;
+    const { isEligible, isAdmitted, mayWrite } = connection.permit;
     // As ZooKeeper does when it has too many connections. The client dials again.
     if (!id && isEligible && !this.#crowd.makeRoom()) {
       connection.destroy();
@@ -159,6 +170,8 @@ export class Service implements ConnectionListener {
       return;
     }
     if (!id && !isAdmitted) this.#unproven.add(session.id);
+    if (!id && !mayWrite) this.#readers.add(session.id);
+    this.#absentReaders.delete(session.id);
     // A request still on its way over the old link must not take effect after the client has moved on.
     this.#bySession.get(session.id)?.destroy();
     this.#bySession.set(session.id, connection);
@@ -183,7 +196,7 @@ export class Service implements ConnectionListener {
   #endSession(id: string): Connection | undefined {
     const connection = this.#bySession.get(id);
     this.#bySession.delete(id);
-    this.#unproven.delete(id);
+    for (const ids of [this.#unproven, this.#readers, this.#absentReaders]) ids.delete(id);
     this.#expiry.delete(id);
     if (connection) this.#requests.forget(connection);
     this.#requests.announce(this.#database.closeSession(id));
