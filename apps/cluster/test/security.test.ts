@@ -8,10 +8,12 @@ import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
 import { connect, type Database } from '@walship/client';
 import { parseClusterKey, Session } from '@walship/coord';
+import { RestGateway, restRoleFor } from '@walship/hbase/rest';
 import { scratchFolder } from '@walship/testkit';
 import {
   Connection,
   type Credential,
+  decodeCells,
   formatCredential,
   type MethodName,
   parseServerName,
@@ -21,10 +23,12 @@ import {
 } from '@walship/wire-protocol';
 import { Hono } from 'hono';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { listenHttp } from '../src/http/listener.js';
+import { loadConfiguration } from '../src/config/load.js';
+import { type HttpListener, listenHttp } from '../src/http/listener.js';
 import { type LocalCluster, startCluster } from '../src/index.js';
 import { initSecurity, renewCertificate, replaceAuthority } from '../src/security/authority.js';
-import { addHolder, newToken, revokeHolder } from '../src/security/holders.js';
+import { openGate } from '../src/security/folder-gate.js';
+import { addHolder, newToken, readHolders, revokeHolder } from '../src/security/holders.js';
 import { installPeerCredential } from '../src/security/peer-credentials.js';
 import { rotateOwnCredential } from '../src/security/znodes.js';
 
@@ -43,6 +47,7 @@ let cluster: LocalCluster;
 /** Another cluster, with a CA of its own, that lets HBase in from this machine. */
 let peer: LocalCluster;
 let db: Database;
+let rest: HttpListener;
 const held = {} as Record<Role | 'expired', Credential>;
 
 async function issue(name: string, role: Role, expiresAtMs = LATER_MS, folder = home) {
@@ -68,9 +73,13 @@ beforeAll(async () => {
   peer = await startCluster({ dataDir: at('away'), settings, logger });
   db = await cluster.connect({ credential: join(home, 'admin.credential') });
   await db.admin.balance();
+  const gate = await openGate(await loadConfiguration({ data: at('home') }), logger);
+  const { app } = new RestGateway(db);
+  rest = await listenHttp({ host: '127.0.0.1', port: 0, portSetting: 'port', gate, app, roleFor: restRoleFor });
 });
 
 afterAll(async () => {
+  rest?.close();
   await Promise.all([cluster?.close(), peer?.close()]);
   scratch[Symbol.dispose]();
 });
@@ -101,17 +110,15 @@ const outcome = (attempt: Promise<unknown>) =>
   );
 
 describe('each port refuses', () => {
+  const change = (method: string, url: string, credential?: Credential) =>
+    http(url, { method, ca: (credential ?? held.admin).ca, auth: credential?.tokens[0] });
   const ports = {
     'client RPC': (credential?: Credential) => dial(credential).call('balance', {}),
     replication: (credential?: Credential) =>
       dial(credential).call('replicate', { clusterId: db.cluster.clusterId, blocks: [] }),
     coordinator: async (credential?: Credential) => (await login(credential)).create('/rs/forged,1,1'),
-    HTTP: (credential?: Credential) =>
-      http(`${cluster.servers[0].httpUrl}/anything`, {
-        method: 'POST',
-        ca: (credential ?? held.admin).ca,
-        auth: credential?.tokens[0],
-      }),
+    HTTP: (credential?: Credential) => change('POST', `${cluster.servers[0].httpUrl}/anything`, credential),
+    REST: (credential?: Credential) => change('DELETE', `${rest.url}/none/schema`, credential),
   };
   const faults = {
     'a missing credential': () => undefined,
@@ -126,6 +133,7 @@ describe('each port refuses', () => {
     replication: [...strangers, 'FORBIDDEN', 'UNTRUSTED_CERTIFICATE'],
     coordinator: [...strangers, 'NO_AUTH', 'UNTRUSTED_CERTIFICATE'],
     HTTP: [401, 401, 401, 403, 'UNABLE_TO_VERIFY_LEAF_SIGNATURE'],
+    REST: [401, 401, 401, 403, 'UNABLE_TO_VERIFY_LEAF_SIGNATURE'],
   };
   for (const port of Object.keys(ports) as (keyof typeof ports)[]) {
     for (const [index, [fault, credential]] of Object.entries(faults).entries()) {
@@ -138,7 +146,7 @@ describe('each port refuses', () => {
   test('and serves the right credential', async () => {
     expect(await outcome(ports['client RPC'](held.admin))).toBe('served');
     expect(await outcome(ports.replication(held.replicate))).toBe('served');
-    expect(await outcome(ports.HTTP(held.admin))).toBe(404);
+    expect([await outcome(ports.HTTP(held.admin)), await outcome(ports.REST(held.admin))]).toEqual([404, 404]);
     expect((await (await login(held.read)).children('/rs'))?.names).toHaveLength(2);
   });
 
@@ -179,6 +187,32 @@ test('each role may call its own methods and no others', async () => {
     admin: [0, 1, 2, 3],
     cluster: [0, 1, 2, 3, 4, 5],
   });
+});
+
+test.each([
+  ['read', 'GET /t/schema, HEAD /t/r, PUT /t/scanner, POST /t/scanner/, DELETE /t/scanner/1'],
+  ['write', 'PUT /t/r, DELETE /t/schema/f, PUT /t/scanner/f/1, PUT /t/scanner//, PUT /t/scanners'],
+  ['write', 'PUT /t/%73canner, PUT /t/r/%2e%2e/scanner, PUT /t/scanner\\, PUT /t/scanner#/f'],
+  ['admin', 'PUT /t/schema, DELETE /t/schema/, POST /namespaces/scanner, DELETE /namespaces/n'],
+])('REST asks for the role %s for %s', async (role, lines) => {
+  for (const [method, path] of lines.split(', ').map((line) => line.split(' '))) {
+    const { status, body } = await http(rest.url, { method, path, auth: held.replicate.tokens[0] });
+    expect([path, status]).toEqual([path, 403]);
+    if (method !== 'HEAD') expect(body, path).toContain(`needs one with the role ${role}`);
+  }
+});
+
+test('the role replicate can compare rows, and is shown no value', async () => {
+  await db.table('orders').put('a', { 'f:a': 'for its readers only' });
+  const [{ id: region, server }] = await db.admin.regions('orders');
+  const connection = new Connection(server as string, held.replicate);
+  onTestFinished(() => connection.close());
+  const { families } = await db.admin.describeTable('orders');
+  const request = { region, table: 'orders', families, keys: [Buffer.from('a')], clockMs: 0, withCells: true };
+  const { cells = [] } = await connection.call('describeRows', request);
+  expect(decodeCells(cells[0], 0)).toMatchObject([{ family: 'f', value: expect.objectContaining({ length: 16 }) }]);
+  expect(cells[0].includes('readers')).toBe(false);
+  await db.table('orders').delete('a');
 });
 
 test("no credential but the cluster's own changes a znode, or reads more than where the servers are", async () => {
@@ -377,6 +411,15 @@ test("the cluster's secret, its certificate and its CA are replaced while it ser
   isWriting = false;
   await writing;
   expect(cluster.servers.map(({ name }) => name)).toEqual(names);
+});
+
+test('a credential or holder of a newer format is refused by name', async () => {
+  using folder = scratchFolder();
+  const [credential, holder] = ['a.credential', 'holder-a.json'].map((name) => join(folder.path, name));
+  writeFileSync(credential, 'walship-credential: 2\n');
+  writeFileSync(holder, '{"format":2}');
+  expect(() => readCredential(credential)).toThrow(`${credential} has format 2`);
+  expect(await readHolders(folder.path)).toEqual({ holders: [], faults: [`${holder} has format 2. Upgrade walship.`] });
 });
 
 test('no name reaches outside its folder', async () => {

@@ -15,6 +15,7 @@ import {
 import { announceCopy, sendBlock, type TablePart } from '../copying/stored-edits.js';
 import type { SourceHost } from '../host.js';
 import type { Link } from '../shipping/link.js';
+import { digestOfRow } from './digests.js';
 import type { OwnRegion } from './own-region.js';
 import { CALL_TIMEOUT_MS, type Remote } from './remote.js';
 import { type RowPair, readPairs, type Side } from './rows.js';
@@ -89,7 +90,8 @@ function writeMirrorEdit({ key, ours, theirs = NO_BYTES, newestStamp }: RowPair,
     if (!wanted.has(version)) out.addCell(CellType.deleteVersion, family, qualifier, NO_BYTES, timestamp);
   }
   for (const [version, { family, qualifier, timestamp, value }] of wanted) {
-    if (!found.get(version)?.value.equals(value)) out.addCell(CellType.put, family, qualifier, value, timestamp);
+    if (!found.get(version)?.value.equals(digestOfRow(value)))
+      out.addCell(CellType.put, family, qualifier, value, timestamp);
   }
   out.endEdit();
 }

@@ -1,6 +1,9 @@
 /** The second pass: suspect rows, one by one, with enough to tell whether either side has changed since. */
 import {
   type Answer,
+  BlockBuilder,
+  CellType,
+  decodeCells,
   editEnd,
   editTimestamp,
   isFromHBase,
@@ -31,7 +34,7 @@ export interface RowPair {
   readonly key: Buffer;
   readonly verdict: RowVerdict;
   readonly state: string;
-  /** In canonical form, and empty where the row is absent. The peer's is there only if it was asked for. */
+  /** In canonical form, and empty where the row is absent. The peer's is there only if it was asked for, with digests for values. */
   readonly ours: Buffer;
   readonly theirs: Buffer | undefined;
   /** Of all edits stored on either side. */
@@ -61,7 +64,19 @@ export async function describeRows(side: Side, request: RequestOf<'describeRows'
   const clockMs = Math.max(request.clockMs, side.clockMs());
   const rows = readings.map(({ row }) => canonicalAt(row, request.families, clockMs));
   const body = Buffer.concat(readings.flatMap(({ stamp }, index) => [digestIfPresent(rows[index]), stamp]));
-  return { clockMs, cells: request.withCells ? rows : undefined, body };
+  return { clockMs, cells: request.withCells ? rows.map(withoutValues) : undefined, body };
+}
+
+/** The caller's role lets it write here, and not read. A digest is enough to tell which values it must send. */
+function withoutValues(row: Buffer): Buffer {
+  if (row.length === 0) return row;
+  const out = new BlockBuilder();
+  out.beginEditLike(row, 0);
+  for (const { family, qualifier, timestamp, value } of decodeCells(row, 0)) {
+    out.addCell(CellType.put, family, qualifier, digestOfRow(value), timestamp);
+  }
+  out.endEdit(Infinity);
+  return out.finish();
 }
 
 /** The first few of the rows. Both sides expire cells by one time, later than either reading. */

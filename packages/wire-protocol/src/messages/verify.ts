@@ -87,7 +87,8 @@ export interface VerifyMethods {
   >;
   /**
    * Cells count as expired by the later of the two sides' `clockMs`. Response body: for each row, a digest and its newest
-   * stored stamp, either of them zero if there is none. With `withCells`, `cells` has an edit for each row as well.
+   * stored stamp, either of them zero if there is none. With `withCells`, `cells` has an edit for each row as well,
+   * with a digest in place of each value.
    */
   describeRows: Method<
     RowsRequest & { readonly clockMs: number; readonly withCells: boolean },
