@@ -1,10 +1,11 @@
 import type { Overview, PeerHistory } from '@walship/console';
-import type { QueueStatus, ServerReplicationStatus } from '@walship/wire-protocol';
+import { NO_WATERMARK, type QueueStatus, type ServerReplicationStatus } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { History } from '../src/console/history.js';
+import { inboundViews, peerView } from '../src/console/views.js';
 import { startCluster } from '../src/index.js';
 import { judgePeer } from '../src/peer-health.js';
-import type { PeerReport } from '../src/replication-report.js';
+import type { PeerReport, ReplicationReport } from '../src/replication-report.js';
 
 const NOW = 1_000_000_000;
 
@@ -32,6 +33,27 @@ test.each([
   const servers = silent.map((name): ServerReplicationStatus => ({ name, sink: null, error: 'silent' }));
   const reason = ['stalled', 'unknown'].includes(health) ? expect.any(String) : null;
   expect(judgePeer(peer, servers, NOW)).toEqual({ health, reason });
+});
+
+test('a path is judged by its watermark, and failing that by its last edit on any server', () => {
+  const inbound = Object.entries({ current: NOW, behind: 1, busy: NO_WATERMARK, quiet: NO_WATERMARK });
+  const sinkWith = (times: object) => ({ arrivals: Object.entries(times).map(([id, atMs]) => ({ path: [id], atMs })) });
+  const report = {
+    atMs: NOW,
+    peers: [],
+    horizon: { inbound: inbound.map(([id, throughMs]) => ({ path: [id], throughMs })) },
+    servers: [{ sink: sinkWith({ busy: 5, quiet: 7 }) }, { sink: null }, { sink: sinkWith({ busy: NOW }) }],
+  } as unknown as ReplicationReport;
+  expect(inboundViews(report).map(({ health, lastEditAtMs }) => [health, lastEditAtMs])).toEqual([
+    ['idle', null],
+    ['unknown', null],
+    ['moving', NOW],
+    ['unknown', 7],
+  ]);
+});
+
+test('held logs that could not be measured are not shown as none', () => {
+  expect(peerView(peerWith({}, { heldBytes: 0, isHeldUnknown: true }), undefined).heldBytes).toBeNull();
 });
 
 const shipped = (rows: number, more?: Partial<PeerReport>) =>

@@ -108,6 +108,22 @@ test('series add up over the servers', async () => {
   expect(['walship_applied_rows', 'walship_written_rows'].map((name) => total(peerScrape, name))).toEqual([4, 0]);
 });
 
+test('calls and a blocked event loop are counted in their buckets', async () => {
+  const scrape = await scrapeAll();
+  const gets = ['_count{method="get"}', '_bucket{method="get",le="10"}', '_bucket{method="get",le="+Inf"}'];
+  expect(gets.map((series) => total(scrape, `walship_call_duration_seconds${series}`))).toEqual([1, 1, 1]);
+  expect(total(scrape, 'walship_call_duration_seconds_sum{method="write"}')).toBeGreaterThan(0);
+
+  const longDelays = async () => {
+    const scrape = await scrapeAll(peer);
+    const upTo = (bound: string) => total(scrape, `nodejs_eventloop_delay_seconds_bucket{le="${bound}"}`) as number;
+    return upTo('+Inf') - upTo('0.1');
+  };
+  const before = await longDelays();
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+  await expect.poll(longDelays).toBeGreaterThan(before);
+});
+
 test('a silent server reports nothing, and what could not be measured is not zero', () => {
   const queues = [{ server: 'a', error: 'unreadable', lagMs: 9000, backlogBytes: 0 }];
   const report = {

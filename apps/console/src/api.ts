@@ -59,7 +59,8 @@ export interface PeerView {
   readonly warning: string | null;
   readonly lagMs: number;
   readonly backlogBytes: number;
-  readonly heldBytes: number;
+  /** Null if it could not be measured. */
+  readonly heldBytes: number | null;
   /** Null until there are two readings to compare. */
   readonly throughput: Pick<Point, 'rowsPerSecond' | 'bytesPerSecond'> | null;
   readonly queues: readonly QueueView[];
@@ -72,7 +73,10 @@ export interface InboundView {
   readonly path: readonly string[];
   /** Every edit stamped up to here has arrived. Null if the sender has promised nothing. */
   readonly throughMs: number | null;
-  readonly isCurrent: boolean;
+  /** When a live server last applied edits from it. Null if none has. */
+  readonly lastEditAtMs: number | null;
+  /** Only a promise makes it `idle`, so a silent path through HBase is `unknown`. */
+  readonly health: 'idle' | 'moving' | 'unknown';
   /** HBase never promises anything. */
   readonly passesHBase: boolean;
 }

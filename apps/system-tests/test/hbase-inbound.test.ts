@@ -48,6 +48,9 @@ test("real HBase's recorded calls read here as they did there, and those that ca
 
   await site.admin.alterTable('shop:orders', { families: { g: {} } });
   for (const call of [...calls.toReversed(), calls[0]]) expect(await sender.exchange(call)).toBeUndefined();
+  expect(await (await fetch(`${site.cluster.servers[0].httpUrl}/api/overview`)).json()).toMatchObject({
+    inbound: [{ passesHBase: true, health: 'moving' }],
+  });
   const reasons = {
     ttl: /row 'mortal', column f:q that has a TTL of its own/,
     nanoseconds: /has the timestamp 1800000000000000000/,

@@ -17,6 +17,7 @@ import { Admission } from './admission.js';
 
 const MiB = 1024 * 1024;
 const INFLATE_CHUNK_BYTES = 256 * 1024;
+const ARRIVALS_MAX = 64;
 
 export interface ReceiverSettings {
   /** A larger request is refused, and its sender makes smaller ones. */
@@ -60,13 +61,15 @@ export function receiveReplication(options: ReceiverOptions): ReceiveBatch {
 }
 
 class Receiver {
-  status: SinkStatus = {
+  #totals: Omit<SinkStatus, 'arrivals'> = {
     startedAtMs: Date.now(),
     batchesApplied: 0,
     bytesApplied: 0,
     lastAppliedAtMs: null,
     ageOfLastAppliedMs: 0,
   };
+  /** By path, oldest first. */
+  readonly #arrivals = new Map<string, SinkStatus['arrivals'][number]>();
   readonly #cluster: Cluster;
   readonly #settings: ReceiverSettings;
   readonly #admission: Admission;
@@ -75,6 +78,10 @@ class Receiver {
     this.#cluster = cluster;
     this.#settings = settings;
     this.#admission = new Admission(settings.applyingBytesMax, settings.waitingBytesMax);
+  }
+
+  get status(): SinkStatus {
+    return { ...this.#totals, arrivals: [...this.#arrivals.values()] };
   }
 
   async receive(request: RequestOf<'replicate'>, body: Buffer, signal: AbortSignal): Promise<ResponseOf<'replicate'>> {
@@ -131,9 +138,15 @@ class Receiver {
 
   #count(applied: readonly ReplicatedBlock[]): void {
     if (applied.length === 0) return;
-    const { startedAtMs, batchesApplied, bytesApplied } = this.status;
+    const { startedAtMs, batchesApplied, bytesApplied } = this.#totals;
     const nowMs = Date.now();
-    this.status = {
+    for (const { path } of applied) {
+      const key = path.join();
+      this.#arrivals.delete(key);
+      const [oldest] = this.#arrivals.set(key, { path, atMs: nowMs }).keys();
+      if (this.#arrivals.size > ARRIVALS_MAX) this.#arrivals.delete(oldest);
+    }
+    this.#totals = {
       startedAtMs,
       batchesApplied: batchesApplied + 1,
       bytesApplied: applied.reduce((sum, { bytes }) => sum + bytes, bytesApplied),

@@ -2,6 +2,7 @@ export * from './block-builder.js';
 export * from './bytes.js';
 export * from './cell.js';
 export * from './cell-block.js';
+export * from './durations.js';
 export * from './envelope.js';
 export {
   type ErrorCode,

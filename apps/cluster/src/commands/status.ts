@@ -72,7 +72,7 @@ function describe({ key, clusterId, servers, unreachable, peers, replication, ho
     peer.health,
     formatDuration(peer.lagMs),
     formatBytes(peer.backlogBytes),
-    formatBytes(peer.heldBytes),
+    peer.isHeldUnknown ? 'unknown' : formatBytes(peer.heldBytes),
   ]);
   const problems = [
     ...unreachable.map(({ name, error }) => `Server ${name}: ${error.message}`),

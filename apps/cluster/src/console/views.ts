@@ -6,12 +6,14 @@ import type { History } from './history.js';
 
 /** A sender that has nothing to send still moves its watermark several times in this long. */
 const INBOUND_CURRENT_MS = 120_000;
+const INBOUND_MOVING_MS = 30_000;
 const KEY_BYTES_SHOWN = 128;
 
 export function peerView(peer: PeerReport, history: History | undefined): PeerView {
-  const { id, health, reason, warning, lagMs, backlogBytes, heldBytes, queues, verify } = peer;
+  const { id, health, reason, warning, lagMs, backlogBytes, queues, verify } = peer;
   return {
-    ...{ id, health, reason, warning, lagMs, backlogBytes, heldBytes, queues, verify },
+    ...{ id, health, reason, warning, lagMs, backlogBytes, queues, verify },
+    heldBytes: peer.isHeldUnknown ? null : peer.heldBytes,
     kind: peer.sink !== undefined ? 'sink' : peer.isHBase ? 'hbase' : 'cluster',
     target: peer.sink ?? peer.clusterKey ?? '',
     throughput: history?.throughput ?? null,
@@ -19,13 +21,20 @@ export function peerView(peer: PeerReport, history: History | undefined): PeerVi
   };
 }
 
-export function inboundViews({ horizon, peers, atMs }: ReplicationReport): InboundView[] {
-  return horizon.inbound.map(({ path, throughMs }) => ({
-    path: path.map((id) => peers.find(({ clusterId }) => clusterId === id)?.id ?? id),
-    throughMs: throughMs > 0 ? throughMs : null,
-    passesHBase: throughMs === NO_WATERMARK,
-    isCurrent: atMs - throughMs < INBOUND_CURRENT_MS,
-  }));
+export function inboundViews({ horizon, peers, servers, atMs }: ReplicationReport): InboundView[] {
+  const arrivals = servers.flatMap(({ sink }) => sink?.arrivals ?? []).sort((a, b) => b.atMs - a.atMs);
+  return horizon.inbound.map(({ path, throughMs }) => {
+    const passesHBase = throughMs === NO_WATERMARK;
+    const lastEditAtMs = arrivals.find((each) => each.path.join() === path.join())?.atMs ?? null;
+    const isMoving = atMs - (lastEditAtMs ?? 0) < INBOUND_MOVING_MS;
+    return {
+      path: path.map((id) => peers.find(({ clusterId }) => clusterId === id)?.id ?? id),
+      throughMs: throughMs > 0 ? throughMs : null,
+      lastEditAtMs,
+      health: atMs - throughMs < INBOUND_CURRENT_MS ? 'idle' : isMoving ? 'moving' : 'unknown',
+      passesHBase,
+    };
+  });
 }
 
 export function serverViews({ servers, unreachable }: ClusterStatus, replication: ReplicationReport): ServerView[] {

@@ -5,6 +5,8 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import type { Recorder } from '../console/recorder.js';
 import type { FolderGate } from '../security/folder-gate.js';
 import type { Family } from './family.js';
+import { registerHistogram } from './histogram.js';
+import { loopDelays } from './loop-delay.js';
 import { PROCESS_FAMILIES } from './process.js';
 import { CLUSTER_FAMILIES, OWN_REPLICATION_FAMILIES, ownPartOf, reporterOf } from './replication.js';
 import { CAPACITY_FAMILIES, SECURITY_FAMILIES, SERVER_FAMILIES } from './server.js';
@@ -49,6 +51,9 @@ export async function scrape({ rpc, dataDir, recorder, gate, trouble, isDiskFull
   register(registry, CAPACITY_FAMILIES, { disk, isFull, refusals: rpc.refusals });
   register(registry, SECURITY_FAMILIES, gate?.expiries);
   register(registry, PROCESS_FAMILIES, process);
+  const calls = [...rpc.durations].map(([method, durations]) => [{ method }, durations] as const);
+  registerHistogram(registry, 'walship_call_duration_seconds', 'Time to answer a call that succeeds.', calls);
+  registerHistogram(registry, 'nodejs_eventloop_delay_seconds', 'How late a timer fires.', [[{}, loopDelays()]]);
   return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
 }
 

@@ -72,7 +72,7 @@ function outdated(overview: Overview): Overview {
   return {
     ...overview,
     peers: overview.peers.map((peer) => ({ ...peer, ...nothing })),
-    inbound: overview.inbound.map((each) => ({ ...each, isCurrent: false })),
+    inbound: overview.inbound.map((each) => ({ ...each, health: 'unknown' })),
   };
 }
 

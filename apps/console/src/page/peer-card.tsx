@@ -35,7 +35,6 @@ export function PeerCard({ peer, points, overview, isLive, refresh }: PeerCardPr
   };
 
   const current = (value: number | undefined): number | undefined => (isLive ? value : undefined);
-  const logs = queues.reduce((sum, queue) => sum + queue.logs, 0);
   const inherited = queues.filter(({ kind }) => kind !== 'normal').length;
   const parked = new Set(queues.flatMap((queue) => queue.parked.map(({ table }) => table))).size;
   const queueFacts = [inherited > 0 && `${inherited} recovered`, parked > 0 && `${counted(parked, 'table')} parked`];
@@ -69,11 +68,11 @@ export function PeerCard({ peer, points, overview, isLive, refresh }: PeerCardPr
           title="Log held"
           about="Log files that the store is done with, and that are kept only for peers."
           unit={BYTES}
-          value={current(peer.heldBytes)}
+          value={current(peer.heldBytes ?? undefined)}
         >
           {isLive && (
             <small>
-              {counted(logs, 'file')} in {counted(queues.length, 'queue')}
+              by {counted(queues.length, 'queue')}
               <br />
               {queueFacts.filter(Boolean).join(', ')}
             </small>

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Health, Overview } from '../api.js';
+import type { Health, InboundView, Overview } from '../api.js';
 import { Badge, worstFirst } from './health.js';
 import { KINDS } from './peer-card.js';
 import { linkTo } from './route.js';
@@ -11,8 +11,7 @@ export function Topology({ overview, isLive }: { overview: Overview; isLive: boo
   const { key, servers, atMs } = overview;
   const worst = worstFirst(overview.peers).slice(0, LINKS_SHOWN);
   const peers = overview.peers.filter((peer) => worst.includes(peer));
-  const inbound = overview.inbound.toSorted((a, b) => +a.isCurrent - +b.isCurrent).slice(0, LINKS_SHOWN);
-  const inboundHealths = inbound.map(({ isCurrent }): Health => (isCurrent ? 'idle' : 'unknown'));
+  const inbound = worstFirst(overview.inbound).slice(0, LINKS_SHOWN);
   const left = overview.peers.length - peers.length + overview.inbound.length - inbound.length;
 
   return (
@@ -21,21 +20,11 @@ export function Topology({ overview, isLive }: { overview: Overview; isLive: boo
         {inbound.length > 0 && (
           <>
             <ul class="sources" aria-label="Inbound paths">
-              {inbound.map(({ path: [origin, ...via], throughMs, isCurrent, passesHBase }, index) => (
-                <li key={[origin, ...via].join()} class={`node ${inboundHealths[index]}`}>
-                  <div>
-                    <strong title={origin}>{origin}</strong>
-                    <small title={via.join(' > ')}>
-                      {passesHBase && 'HBase · '}
-                      {via.length > 0 && `via ${via.join(' > ')} · `}
-                      {isLive && throughMs ? `complete to ${ago(throughMs, atMs)}` : 'progress not known'}
-                    </small>
-                  </div>
-                  <Badge health={inboundHealths[index]} label={isCurrent ? 'Current' : 'Unknown'} />
-                </li>
+              {inbound.map((each) => (
+                <Source key={each.path.join()} {...each} nowMs={isLive ? atMs : undefined} />
               ))}
             </ul>
-            <Wires healths={inboundHealths} isInbound />
+            <Wires healths={inbound.map(({ health }) => health)} isInbound />
           </>
         )}
         <div class="hub">
@@ -68,6 +57,29 @@ export function Topology({ overview, isLive }: { overview: Overview; isLive: boo
       </div>
       {left > 0 && <small>{counted(left, 'more link')} in no worse state</small>}
     </section>
+  );
+}
+
+/** Without `nowMs`, the figures are old. */
+function Source(props: InboundView & { nowMs: number | undefined }): JSX.Element {
+  const { path, health, throughMs, lastEditAtMs, passesHBase, nowMs } = props;
+  const [origin, ...via] = path;
+  const labels = { idle: 'Current', moving: 'Receiving', unknown: passesHBase && nowMs ? 'Quiet' : 'Unknown' };
+  let progress = 'progress not known';
+  if (nowMs && throughMs) progress = `complete to ${ago(throughMs, nowMs)}`;
+  else if (nowMs && lastEditAtMs) progress = `last edit ${ago(lastEditAtMs, nowMs)}`;
+  return (
+    <li class={`node ${health}`}>
+      <div>
+        <strong title={origin}>{origin}</strong>
+        <small title={via.join(' > ')}>
+          {passesHBase && 'HBase · '}
+          {via.length > 0 && `via ${via.join(' > ')} · `}
+          {progress}
+        </small>
+      </div>
+      <Badge health={health} label={labels[health]} />
+    </li>
   );
 }
 

@@ -179,6 +179,8 @@ export interface SinkStatus {
   /** Null before the first batch. */
   readonly lastAppliedAtMs: number | null;
   readonly ageOfLastAppliedMs: number;
+  /** When edits were last applied, for each of the latest paths that brought any. */
+  readonly arrivals: readonly { readonly path: readonly string[]; readonly atMs: number }[];
 }
 
 export interface ServerReplicationStatus {

@@ -1,3 +1,4 @@
+import { Durations } from '../durations.js';
 import { WalshipError } from '../errors.js';
 import { BufferBudget } from './buffer-budget.js';
 import { isForServers } from './method-roles.js';
@@ -42,6 +43,10 @@ export class Capacity {
   readonly turns = new Turns();
   /** Connections and calls that were told `BUSY`, and calls that were told `DISK_FULL`. */
   readonly refusals = { connections: 0, calls: 0, disk: 0 };
+  /** By method, from a call's start to its answer. A call that fails is left out. */
+  readonly durations: ReadonlyMap<string, Durations> = new Map(
+    ['get', 'scan', 'write', 'replicate'].map((method) => [method, new Durations()]),
+  );
   readonly #pools: Record<'write' | 'replicate' | 'read' | 'servers' | 'other', CallPool>;
 
   constructor({ connectionsMax, bufferedBytesMax = 128 * MiB, callBytesMax = 64 * MiB }: RpcLimits = {}) {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
+import type { Durations } from '../durations.js';
 import { isWalshipError, toWireError, WalshipError } from '../errors.js';
 import type { Answer, CallContext, MethodName } from '../messages/methods.js';
 import type { Holding } from './buffer-budget.js';
@@ -187,10 +188,13 @@ export class ServedConnection {
       if (this.#caller) checkAllowed(this.#caller, envelope[0], envelope[1]);
       const pool = this.#capacity.poolFor(envelope[0]);
       pool.check(this.#calls === 0);
+      const durations = this.#capacity.durations.get(envelope[0]);
+      const startMs = performance.now();
       const answer = this.#dispatcher.dispatch(envelope[0], envelope[1], body, this.#context);
-      if (answer instanceof Promise) void this.#await(callId, answer, this.#reader.lastFrameBytes, pool);
+      if (answer instanceof Promise) void this.#await(callId, answer, pool, durations, startMs);
       else {
         this.#answer(callId, answer);
+        durations?.add(performance.now() - startMs);
         if ((answer.body?.length ?? 0) >= PROMPT_BYTES_MIN) this.#socket.uncork();
       }
     } catch (error) {
@@ -198,12 +202,20 @@ export class ServedConnection {
     }
   }
 
-  async #await(callId: number, answer: Promise<AnyAnswer>, requestBytes: number, pool: CallPool): Promise<void> {
+  async #await(
+    callId: number,
+    answer: Promise<AnyAnswer>,
+    pool: CallPool,
+    durations: Durations | undefined,
+    startMs: number,
+  ): Promise<void> {
+    const requestBytes = this.#reader.lastFrameBytes;
     pool.bytes += requestBytes + CALL_BYTES;
     this.#calls++;
     this.#requestBytes += requestBytes;
     try {
       this.#answer(callId, await answer);
+      durations?.add(performance.now() - startMs);
     } catch (error) {
       this.#refuse(callId, error);
     }

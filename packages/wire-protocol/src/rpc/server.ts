@@ -80,6 +80,10 @@ export class RpcServer implements Dispatcher, Channel {
     return this.#capacity.refusals;
   }
 
+  get durations(): Capacity['durations'] {
+    return this.#capacity.durations;
+  }
+
   handle(handlers: Partial<Handlers>): void {
     for (const [method, handler] of Object.entries(handlers))
       this.#handlers.set(method, handler as Handler<MethodName>);
