@@ -128,12 +128,15 @@ export async function readObject<Header>(storage: Storage, key: string): Promise
   const end = bytes.length - 4;
   if (end < START.length || !MAGIC.equals(bytes.subarray(0, MAGIC.length))) throw damage('is not an archive file');
   const checksum = bytes.readUInt32BE(end);
-  if (crc32(bytes.subarray(0, end)) !== checksum) throw damage('is damaged: its checksum is wrong');
-  if (bytes[MAGIC.length] !== FORMAT) {
-    const message = `${key} has format ${bytes[MAGIC.length]}, and this walship reads format ${FORMAT}. Upgrade it.`;
+  const [format, body] = [bytes[MAGIC.length], bytes.subarray(START.length, end)];
+  // A newer format may be checked in another way. A file that would be whole in ours has only that byte damaged.
+  const isWholeInOurFormat = checksumOf([START, body]) === checksum;
+  if (format > FORMAT && !isWholeInOurFormat) {
+    const message = `${key} has format ${format}, and this walship reads format ${FORMAT}. Upgrade it.`;
     throw new ArchiveError('FORMAT_TOO_NEW', message);
   }
-  const [first, ...rest] = splitFrames(bytes.subarray(START.length, end)).frames;
+  if (format !== FORMAT || !isWholeInOurFormat) throw damage('is damaged: its checksum is wrong');
+  const [first, ...rest] = splitFrames(body).frames;
   const header = JSON.parse(first.toString());
   if (header.key !== key) throw damage(`holds what was written as ${header.key}`);
   return { key, header, checksum, bytes: bytes.length, records: () => rest.map(recordIn) };

@@ -54,8 +54,11 @@ test('every changed byte and every cut shows, and a newer format is refused by n
   }
   await expect(read(whole, 'other')).rejects.toThrow('other holds what was written as k.');
   const newer = Buffer.from(whole).fill(2, 4, 5);
+  await expect(read(newer)).rejects.toMatchObject({ code: 'ARCHIVE_DAMAGED' });
   newer.writeUInt32BE(crc32(newer.subarray(0, -4)), newer.length - 4);
-  await expect(read(newer)).rejects.toThrow('k has format 2');
+  for (const bytes of [newer, Buffer.from('WSAR\x02 and another checksum')]) {
+    await expect(read(bytes)).rejects.toThrow('k has format 2');
+  }
 });
 
 test('a listing that is cut short is an error, and a busy bucket is asked again', async () => {
