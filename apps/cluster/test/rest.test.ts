@@ -324,7 +324,8 @@ test('what cannot be honoured is refused by name, and changes nothing', async ()
     ['PUT /s/a1?chek=put', row('a1', good), 400, '"chek"'],
     ['PUT /s/a1?check=increment', row('a1', good), 400, 'decimal'],
     ['PUT /s/a1?check=delete', row('a1', cell('g', ''), cell('f:x', ''), cell('f:x', 'a1')), 400, 'all columns'],
-    ['PUT /s/%73canner', row('a1', good), 400, 'scanner'],
+    ['PUT /s/%2e/f:x', row('a1', good), 400, 'dot segment'],
+    ['PUT /s/a\\1', row('a1', good), 400, 'Backslash'],
     ['PUT /s/scanner/f:x', row('a1', good), 405, 'GET, DELETE'],
     ['DELETE /s/a1*', undefined, 400, 'one row'],
     ['DELETE /s/a1/f/6,7', undefined, 400, 'range'],
@@ -354,12 +355,12 @@ test('what cannot be honoured is refused by name, and changes nothing', async ()
   expect(await read('/s/*?maxversions=9')).toEqual(before);
 });
 
-test('a key that a URL parser would resolve stays a key, and drops no table', async () => {
+test('a key that could be taken for a route drops no table and opens no scanner', async () => {
   await db.admin.createTable('kept', { schema: {} });
   for (const path of ['%2e/schema', 'x/%2E%2e/schema', 'schema\\', '.\\schema', 'schema//']) {
     await call(`DELETE /kept/${path}`);
     expect([path, await status('GET /kept/exists')]).toEqual([path, 200]);
   }
-  await call('PUT /kept/%2e/schema:q', Buffer.from('v'), BINARY);
-  expect(await read('/kept/%2e')).toEqual(['. schema:q=v']);
+  await call('PUT /kept/%73canner/schema:q', Buffer.from('v'), BINARY);
+  expect(await read('/kept/%73canner')).toEqual(['scanner schema:q=v']);
 });

@@ -192,7 +192,7 @@ test('each role may call its own methods and no others', async () => {
 test.each([
   ['read', 'GET /t/schema, HEAD /t/r, PUT /t/scanner, POST /t/scanner/, DELETE /t/scanner/1'],
   ['write', 'PUT /t/r, DELETE /t/schema/f, PUT /t/scanner/f/1, PUT /t/scanner//, PUT /t/scanners'],
-  ['write', 'PUT /t/%73canner, PUT /t/r/%2e%2e/scanner, PUT /t/scanner\\, PUT /t/scanner#/f'],
+  ['write', 'PUT /t/%73canner, PUT /t/r/../scanner, PUT /t/scanner#/f'],
   ['admin', 'PUT /t/schema, DELETE /t/schema/, POST /namespaces/scanner, DELETE /namespaces/n'],
 ])('REST asks for the role %s for %s', async (role, lines) => {
   for (const [method, path] of lines.split(', ').map((line) => line.split(' '))) {

@@ -4,7 +4,7 @@ import { forbidden, type Gate, includesRole, type Role } from '@walship/wire-pro
 import { certificateOf } from '../security/exposure.js';
 
 export interface Refusal {
-  readonly status: 401 | 403 | 421;
+  readonly status: 400 | 401 | 403 | 421;
   readonly message: string;
 }
 

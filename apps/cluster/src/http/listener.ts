@@ -100,15 +100,22 @@ export async function listenHttp(options: HttpOptions): Promise<HttpListener> {
 
 /** Waits for the first request, since it loads Node's whole `fetch` machinery, which would slow every launch. */
 async function adapt(options: HttpOptions): Promise<(request: IncomingMessage, response: ServerResponse) => unknown> {
-  const { getRequestListener } = await import('@hono/node-server');
+  const { getRequestListener, RequestError } = await import('@hono/node-server');
   return getRequestListener(
     (request, bindings) => {
       const role = options.roleFor(request.method, options.app.getPath(request, { env: bindings }));
       const refusal = judgeRequest(bindings.incoming.headers, role, options.gate);
       return refusal ? refuse(refusal) : options.app.fetch(request, bindings);
     },
-    // The process may be a user's own program.
-    { overrideGlobalObjects: false },
+    {
+      // The process may be a user's own program.
+      overrideGlobalObjects: false,
+      // The library's own 400 has no body.
+      errorHandler: (error) =>
+        error instanceof RequestError
+          ? refuse({ status: 400, message: `The URL cannot be used: ${oneLine(error)}.` })
+          : new Response(null, { status: 500 }),
+    },
   );
 }
 

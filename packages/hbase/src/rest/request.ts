@@ -179,7 +179,7 @@ function tooBusy(): Error {
   return new WalshipError('BUSY', `The gateway holds ${ALL_BODIES_BYTES_MAX} bytes of requests already. Try again.`);
 }
 
-/** As it was sent, less a last slash. A parsed URL would resolve `%2e` and `\`, and so take a key for a route. */
+/** As it was sent, less a last slash. A parsed URL would resolve `..`, and so take a key for a route. */
 export function targetOf({ url = '' }: IncomingMessage): { path: string; search: string } {
   const target = url.replace(/^https?:\/\/[^/]*/, '');
   const mark = target.includes('?') ? target.indexOf('?') : target.length;
