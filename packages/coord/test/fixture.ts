@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { scratchFolder, TcpProxy } from '@walship/testkit';
 import { onTestFinished } from 'vitest';
 import { type ClusterKey, Coordinator, Session, type SessionOptions } from '../src/index.js';
@@ -25,6 +27,13 @@ export async function open(key: ClusterKey, options?: SessionOptions) {
   const session = await Session.open(key, options);
   onTestFinished(() => session.close());
   return session;
+}
+
+export async function impostor(serve: (socket: Socket) => void, port = 0) {
+  const server = createServer((socket) => serve(socket.on('error', () => {}))).listen(port, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return (server.address() as AddressInfo).port;
 }
 
 export async function startProxy(port: number) {

@@ -1,17 +1,9 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { Random } from '@walship/testkit';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Session } from '../src/index.js';
 import { Writer } from '../src/protocol/jute.js';
-import { keyFor, newFolder, open, openPair, startCoordinator, startProxy } from './fixture.js';
-
-async function impostor(serve: (socket: Socket) => void) {
-  const server = createServer((socket) => serve(socket.on('error', () => {}))).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  return (server.address() as AddressInfo).port;
-}
+import { impostor, keyFor, newFolder, open, openPair, startCoordinator, startProxy } from './fixture.js';
 
 const keyOver = (ports: number[]) => ({ hosts: ports.flatMap((port) => keyFor(port).hosts), parent: '/test' });
 
@@ -81,6 +73,32 @@ test('a coordinator that lost its data declares the session expired', async () =
   await startCoordinator(newFolder(), first.port);
   await expired;
   expect(session.ended.reason).toMatchObject({ code: 'SESSION_EXPIRED' });
+});
+
+test.each([
+  [9, 'connected'],
+  [8, 'expired'],
+])('a session that saw zxid 9, at a server that comes back at %i, is %s', async (laterZxid, outcome) => {
+  let zxid = 9;
+  let isServing = true;
+  // Like Apache ZooKeeper, it hangs up without a word while it has no quorum, and on a client that is ahead of it.
+  const port = await impostor((socket) =>
+    socket.once('data', (hello: Buffer) => {
+      if (!isServing || hello.readInt32BE(12) > zxid) return void socket.destroy();
+      socket.write(new Writer().int(0).int(600).long(1).bytes(Buffer.alloc(16)).bool(false).frame());
+      socket.on('data', (request: Buffer) => {
+        if (isServing) socket.write(new Writer().int(request.readInt32BE(4)).long(zxid).int(0).frame());
+        else socket.destroy();
+      });
+    }),
+  );
+  const session = await open(keyFor(port), { requestTimeoutMs: 700 });
+  await session.sync();
+  isServing = false;
+  await expect(session.sync()).rejects.toMatchObject({ code: 'UNREACHABLE' });
+  [isServing, zxid] = [true, laterZxid];
+  const events = (['connected', 'expired'] as const).map((event) => once(session, event).then(() => event));
+  expect(await Promise.race(events)).toBe(outcome);
 });
 
 test('garbled replies fail their calls and nothing else (seed 1)', async () => {

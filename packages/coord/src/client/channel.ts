@@ -5,12 +5,13 @@ import { CoordError, isCoordError } from '../errors.js';
 import { type Instant, now } from '../instant.js';
 import { type Reader, Writer } from '../protocol/jute.js';
 import { Opcode, PASSWORD_BYTES, REQUEST_BYTES_MAX, Status, Xid } from '../protocol/messages.js';
-import { type Credentials, type Handshake, Link } from './link.js';
+import { type Credentials, type Handshake, HangUp, Link } from './link.js';
 import { authFrame, type Login } from './login.js';
 import { Watches } from './watches.js';
 
 const RECONNECT_BACKOFF_MS_MAX = 250;
 const CLOSE_WAIT_MS_MAX = 2000;
+const PROBES_PER_HOST_MAX = 3;
 
 export interface SessionOptions {
   /** How long the servers keep the session without hearing from it. They may grant more or less. Default 10 s. */
@@ -71,6 +72,9 @@ export class Channel {
   #retry: NodeJS.Timeout | undefined;
   #hostIndex: number;
   #failureCount = 0;
+  #unlinkedAtMs = Infinity;
+  /** Since the last connection. */
+  #probesAnswered = 0;
   #lastXid = 0;
   #lastZxid = 0;
 
@@ -165,12 +169,28 @@ export class Channel {
     const dialledAt = now();
     // One silent host must leave time to try the others.
     const budgetMs = Math.min(this.#connectTimeoutMs, this.#opening ? Infinity : this.#handshake.timeoutMs);
-    const offer = { ...this.#handshake, lastZxid: this.#lastZxid, login: this.#login };
+    const isProbe = this.#needsProbe(address);
+    const offer = { ...this.#handshake, lastZxid: isProbe ? 0 : this.#lastZxid, login: this.#login };
     this.#link = new Link(address, offer, budgetMs / this.#hosts.length, {
-      onHandshake: (answer) => this.#resume(answer, dialledAt, offer.login),
+      onHandshake: (answer) => (isProbe ? this.#endProbe(answer) : this.#resume(answer, dialledAt, offer.login)),
       onFrame: (frame) => this.#receive(frame),
       onDrop: (cause, wasRefused) => this.#recover(address, cause, wasRefused),
     });
+  }
+
+  /**
+   * A ZooKeeper that was restored or replaced hangs up, without a word, on a client that has seen more than it has.
+   * Only a handshake that claims to have seen nothing tells that from one that has no quorum.
+   */
+  #needsProbe(address: Address): boolean {
+    const isOverdue = performance.now() - this.#unlinkedAtMs > this.#handshake.timeoutMs;
+    return isOverdue && this.#failures.get(address)?.cause instanceof HangUp;
+  }
+
+  /** A probe's link is never used, since its server may show an older state. */
+  #endProbe(answer: Handshake): void {
+    if (answer.timeoutMs <= 0 || ++this.#probesAnswered > PROBES_PER_HOST_MAX * this.#hosts.length) this.#expire();
+    else this.#link?.drop(new Error('it has seen less than this session has'));
   }
 
   #resume(answer: Handshake, dialledAt: Instant, shown: Login | undefined): void {
@@ -181,6 +201,7 @@ export class Channel {
     this.#handshake = answer;
     this.#linkedAt = dialledAt;
     this.#failures.clear();
+    this.#probesAnswered = 0;
     if (shown !== this.#login) for (const token of this.tokens) this.#link?.send(authFrame(token));
     for (const frame of this.watches.restoreFrames(this.#lastZxid)) this.#link?.send(frame);
     for (const call of this.#takeWaiting()) this.#send(call);
@@ -253,6 +274,7 @@ export class Channel {
       return;
     }
     const wasConnected = this.#linkedAt !== undefined;
+    if (wasConnected) this.#unlinkedAtMs = performance.now();
     this.#linkedAt = undefined;
     // A read whose reply cannot be taken would only break the next link too.
     this.#settleInFlight((call) => (isCoordError(cause) ? call.reject(cause) : this.#hold(call)));

@@ -27,6 +27,10 @@ export interface Offer extends Handshake {
   readonly login: Login | undefined;
 }
 
+export class HangUp extends Error {
+  override readonly message = 'the server hung up';
+}
+
 interface LinkListener {
   /** Called once the server has also taken the login. */
   onHandshake(answer: Handshake): void;
@@ -61,7 +65,7 @@ export class Link {
       })
       .on('data', (chunk: Buffer) => this.#receive(chunk))
       .on('error', (error) => this.drop(this.#explain(error), !this.#wasAccepted))
-      .on('close', () => this.drop(new Error('the server hung up')));
+      .on('close', () => this.drop(new HangUp()));
     const hello = new Writer().int(0).long(offer.lastZxid).int(offer.timeoutMs).sessionId(offer.id);
     this.#socket.write(hello.bytes(Buffer.from(offer.password, 'hex')).bool(false).frame());
   }
@@ -91,6 +95,7 @@ export class Link {
 
   #explain({ code, message }: NodeJS.ErrnoException): Error {
     if (code === 'ECONNREFUSED') return new Error('connection refused');
+    if (this.#wasAccepted && code === 'ECONNRESET') return new HangUp();
     if (this.#wasAccepted || !(this.#socket instanceof TLSSocket)) return new Error(code ?? message);
     if (!this.#socket.authorizationError) return new Error(`${code ?? message} while setting up TLS`);
     const cause = `The certificate of the coordinator at ${this.#address} is not trusted (${message})`;
