@@ -1,16 +1,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { freePort } from '@walship/testkit';
 import { expect, onTestFinished, test } from 'vitest';
 import { keyFor, newFolder, open, openPair, startCoordinator } from './fixture.js';
 
-async function spawnCoordinator(dataDir: string, wantedPort = 0) {
-  const command = ['--import', 'tsx', join(import.meta.dirname, 'serve.ts'), dataDir, `${wantedPort}`];
+async function spawnCoordinator(dataDir: string, wantedPort?: number) {
+  const port = wantedPort ?? (await freePort());
+  const command = ['--import', 'tsx', join(import.meta.dirname, 'serve.ts'), dataDir, `${port}`];
   const child = spawn(process.execPath, command, { cwd: import.meta.dirname, stdio: ['pipe', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');
   const kill = async () => void (child.kill('SIGKILL') && (await exited));
   onTestFinished(kill);
-  return { child, kill, port: Number(await once(child.stdout, 'data')) };
+  expect(String(await Promise.race([once(child.stdout, 'data'), exited]))).toBe(`${port}\n`);
+  return { child, kill, port };
 }
 
 test('kill -9 under load loses no acknowledged write, session or zxid, and leaves no lock', async () => {
