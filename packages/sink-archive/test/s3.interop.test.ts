@@ -18,8 +18,8 @@ const place = (path = 'a b+c/é&%') => ({
 
 testConformance(place);
 
-test('never replaces an object, and lists past a page', async () => {
-  const storage = openStorage(place('paging'));
+test('never replaces an object, and lists past a page, below a prefix that XML escapes', async () => {
+  const storage = openStorage(place(` Bob's "pages"`));
   const keys = Array.from({ length: 1010 }, (_, index) => `a/${10_000 + index}`);
   for (let first = 0; first < keys.length; first += 16) {
     await Promise.all(keys.slice(first, first + 16).map((key) => storage.create(key, [Buffer.from(key)])));

@@ -11,7 +11,7 @@ export interface KafkaSasl {
 }
 
 export interface KafkaSinkOptions {
-  /** Each is `host:port`. */
+  /** Each is `host:port`, with an IPv6 address in brackets. */
   readonly brokers: readonly string[];
   /** Takes every table that `topics` does not name. Topics must exist: the sink creates none. */
   readonly topic: string;
@@ -28,6 +28,11 @@ export interface KafkaSinkOptions {
   readonly requestBytesMax?: number;
 }
 
+export interface Broker {
+  readonly host: string;
+  readonly port: number;
+}
+
 const TOPIC_NAME = "up to 249 letters, digits, '.', '_' and '-'";
 
 export function checkKafkaOptions(options: KafkaSinkOptions): void {
@@ -35,7 +40,7 @@ export function checkKafkaOptions(options: KafkaSinkOptions): void {
     brokers: {
       isRequired: true,
       expected: "a list of 'host:port'",
-      accepts: (brokers) => Array.isArray(brokers) && brokers.length > 0 && brokers.every(isBroker),
+      accepts: (brokers) => Array.isArray(brokers) && brokers.length > 0 && brokers.every(parseBroker),
     },
     topic: { isRequired: true, expected: TOPIC_NAME, accepts: isTopic },
     topics: {
@@ -64,9 +69,11 @@ export function checkKafkaOptions(options: KafkaSinkOptions): void {
   });
 }
 
-function isBroker(broker: unknown): boolean {
-  const port = typeof broker === 'string' && Number(/^[\w.-]+:(\d+)$/.exec(broker)?.[1]);
-  return port !== false && port > 0 && port < 2 ** 16;
+export function parseBroker(broker: unknown): Broker | undefined {
+  const [, name, ipv6, digits] =
+    (typeof broker === 'string' && /^(?:([\w.-]+)|\[([\da-f:.]+)\]):(\d+)$/i.exec(broker)) || [];
+  const port = Number(digits);
+  return port > 0 && port < 2 ** 16 ? { host: name ?? ipv6, port } : undefined;
 }
 
 function isTopic(topic: unknown): boolean {

@@ -22,6 +22,7 @@ export class Publisher {
   readonly #options: KafkaSinkOptions;
   readonly #topics: ReadonlyMap<string, string>;
   #idle: Session | undefined;
+  #sessions = 0;
   #isClosed = false;
 
   constructor(options: KafkaSinkOptions) {
@@ -65,7 +66,7 @@ export class Publisher {
 
   async #send(topic: string, piece: readonly EncodedMessage[], signal: AbortSignal): Promise<string | undefined> {
     // Taken, not shared: two sends at once would use the same sequence numbers.
-    const session = this.#idle ?? new Session(this.#options);
+    const session = this.#idle ?? new Session(this.#options, this.#sessions++);
     this.#idle = undefined;
     try {
       const { requestBytesMax = 1_000_000 } = this.#options;

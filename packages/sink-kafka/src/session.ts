@@ -1,6 +1,6 @@
-import type { Socket } from 'node:net';
+import { isIP, type Socket } from 'node:net';
 import { type MessageToProduce, ProduceAcks, Producer } from '@platformatic/kafka';
-import type { KafkaSinkOptions } from './options.js';
+import { type Broker, type KafkaSinkOptions, parseBroker } from './options.js';
 
 export type KafkaRecord = MessageToProduce<Buffer, Buffer, Buffer, Buffer>;
 
@@ -19,12 +19,19 @@ export class Session {
   #records = 0;
   #isEnded = false;
 
-  constructor({ brokers, tls, sasl, compression, clientId = 'walship' }: KafkaSinkOptions) {
+  /** The client asks only the first broker that takes a connection, even a silent one, so `turn` says which comes first. */
+  constructor({ brokers, tls, sasl, compression, clientId = 'walship' }: KafkaSinkOptions, turn: number) {
+    const bootstrapBrokers = brokers.map((_, index) => parseBroker(brokers[(turn + index) % brokers.length]) as Broker);
+    const tlsOptions = tls === true ? {} : tls;
     // Idempotence is asked for with each send. Asked for here, it has the client retry for ever and report nothing.
     this.#producer = new Producer({
       clientId,
-      bootstrapBrokers: [...brokers],
-      ...(tls && { tls: tls === true ? {} : tls, tlsServerName: true }),
+      bootstrapBrokers,
+      // TLS does not allow an address as a server's name.
+      ...(tlsOptions && {
+        tls: tlsOptions,
+        tlsServerName: tlsOptions.servername ?? bootstrapBrokers.some(({ host }) => !isIP(host)),
+      }),
       ...(sasl && { sasl }),
       ...(compression && { compression }),
       timeout: 20_000,

@@ -117,6 +117,18 @@ test('an abort ends a write to a silent broker, and the next write succeeds', as
   expect(await keysIn(topic)).toEqual(['b']);
 });
 
+test('a silent broker at the head of the list holds up one write, and no more', async () => {
+  const topic = await createTopic(kafka.brokers, 1);
+  await using proxy = await TcpProxy.start(kafka.port);
+  proxy.silence();
+  await using sink = await open(topic, { brokers: [`127.0.0.1:${proxy.port}`, ...kafka.brokers] });
+  const write = (patienceMs: number) =>
+    sink.write(batchOf([table], [recordOf(table, [put('a')])], { signal: AbortSignal.timeout(patienceMs) }));
+  await expect(write(50)).rejects.toThrow('aborted');
+  await write(20_000);
+  expect(await keysIn(topic)).toEqual(['a']);
+});
+
 // The chaos run starts the broker again.
 test('a dead broker fails the write, and no change is blamed', async () => {
   await using sink = await open(await createTopic(kafka.brokers, 1));

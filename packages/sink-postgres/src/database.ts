@@ -6,6 +6,7 @@ import { secretsOf } from './options.js';
  * - Read committed, so that each statement sees what the last holder of a lock committed.
  * - A commit waits for the disk even where the database's default is not to. A stronger default stays.
  * - A frozen or vanished server's locks are freed, and until then the others say that they wait.
+ * - A timestamp is read as a float8, which a database may be set to round.
  * - Tables grow faster than their statistics, which would keep the planner scanning them whole.
  */
 const BEGIN = `
@@ -15,6 +16,7 @@ const BEGIN = `
   SET LOCAL tcp_keepalives_idle = 15;
   SET LOCAL tcp_keepalives_interval = 5;
   SET LOCAL lock_timeout = '20s';
+  SET LOCAL extra_float_digits = 3;
   SET LOCAL enable_seqscan = off;
   SET LOCAL jit = off`;
 
@@ -71,8 +73,8 @@ export class Database {
 /** What an error is about, by its SQLSTATE class. */
 export function culpritOf(error: unknown): 'table' | 'change' | 'database' {
   const code = (error instanceof pg.DatabaseError && error.code) || '';
-  // A name that is taken, or a missing privilege or relation.
-  if (/^(42|0A)/.test(code)) return 'table';
+  // A name that is taken, a missing privilege or relation, or a lock that somebody keeps.
+  if (/^(42|0A|55P03)/.test(code)) return 'table';
   // Bad data, a limit, or a user's constraint or trigger.
   return /^(22|23|54|P0)/.test(code) ? 'change' : 'database';
 }

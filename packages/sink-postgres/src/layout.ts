@@ -78,10 +78,12 @@ export class Layout {
         AND newer < versions
         AND (ttl_seconds = ${FOREVER} OR newer < min_versions
           OR "timestamp" >= (extract(epoch FROM statement_timestamp()) * 1000)::bigint - 1000::bigint * ttl_seconds)`;
+    // Without a key or a replica identity, a table in a publication refuses updates and deletes.
     await transaction.query(`
       CREATE TABLE ${cells} (
         "timestamp" bigint NOT NULL, newer integer, "row" bytea NOT NULL, family text NOT NULL,
         qualifier bytea NOT NULL, type text NOT NULL, version uuid NOT NULL, value bytea NOT NULL);
+      ALTER TABLE ${cells} REPLICA IDENTITY FULL;
       CREATE INDEX "${name}_short" ON ${cells} ("row", ${RECENCY}) WHERE ${KEY_CLASSES[0]};
       CREATE INDEX "${name}_long" ON ${cells} USING hash ("row") WHERE ${KEY_CLASSES[1]};
       CREATE VIEW ${this.#relation(viewName(table))} AS ${KEY_CLASSES.map(visible).join(' UNION ALL ')}`);

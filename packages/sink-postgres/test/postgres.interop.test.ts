@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import { Mirror, type MirroredRow, schemaEvent, type TableSchema } from '@walship/replication-sink';
 import { sinkChecks } from '@walship/replication-sink/conformance';
 import { type Postgres, Random, startPostgres, TcpProxy } from '@walship/testkit';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   altered,
   batchOf,
@@ -15,15 +15,18 @@ import {
   tableOf,
 } from '../../replication-sink/test/sink-rig.js';
 import { postgresSink } from '../src/index.js';
+import { cellsName } from '../src/names.js';
 import { query, readMirror } from './target.js';
 
 let postgres: Postgres;
 beforeAll(async () => {
   // Left to these defaults, a commit would be lost in a crash, and a writer would not see the one before it.
+  // A float8 would be shown to 15 digits.
   const defaults = {
     synchronous_commit: 'off',
     wal_writer_delay: '10s',
     default_transaction_isolation: 'serializable',
+    extra_float_digits: '0',
   };
   postgres = await startPostgres(defaults);
 }, 200_000);
@@ -171,6 +174,36 @@ test("a user's table of the same name is left alone, and holds back no other", a
   );
   expect([...rejections]).toEqual([['taken', expect.stringContaining('already exists')]]);
   expect([await valuesOf('free'), await sql('TABLE walship.taken')]).toEqual([['value'], [{ mine: 1 }]]);
+});
+
+test('a delete finds a version whose timestamp has 16 digits', async () => {
+  await using sink = await open();
+  const [table, micros] = [tableOf('micros'), 1_800_000_000_000_001];
+  await sink.edit(table, ['r', ['put', 'f', 'q', micros, 'deleted']]);
+  await sink.edit(table, ['r', ['deleteVersion', 'f', 'q', micros, '']]);
+  expect(await valuesOf('micros')).toEqual([]);
+});
+
+test('cells are overwritten in a database that publishes all its tables', async () => {
+  await sql('CREATE PUBLICATION everything FOR ALL TABLES');
+  onTestFinished(async () => void (await sql('DROP PUBLICATION everything')));
+  await using sink = await open('published');
+  const table = tableOf('t');
+  for (const value of ['1', '2']) await sink.edit(table, put('r', value));
+  expect(await valuesOf('t', 'published')).toEqual(['2']);
+});
+
+test('a table whose lock cannot be had holds back no other', async () => {
+  await using sink = await open('locked');
+  const tables = [tableOf('held'), tableOf('free')];
+  for (const table of tables) await sink.tell(table);
+  // The error that ends a wait for a lock, without the wait.
+  await sql(`
+    CREATE FUNCTION locked.refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE lock_not_available; END';
+    CREATE TRIGGER refuse BEFORE INSERT ON locked."${cellsName('held')}" EXECUTE FUNCTION locked.refuse()`);
+  const records = tables.map((table) => recordOf(table, [put('r')]));
+  const { rejections } = await sink.write(batchOf(tables, records));
+  expect([[...rejections.keys()], await valuesOf('free', 'locked')]).toEqual([['held'], ['value']]);
 });
 
 test("another cluster's schema and a newer layout are refused", async () => {

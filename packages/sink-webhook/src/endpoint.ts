@@ -58,7 +58,8 @@ export class Endpoint {
       signal.throwIfAborted();
       const request = this.#request(this.#url, { method: 'POST', agent: this.#agent, headers, signal });
       request.on('error', reject).on('response', (response) => resolve(discardBody(response)));
-      request.end(body);
+      // A switch of protocols brings neither event.
+      request.on('close', () => reject(new Error('the connection closed'))).end(body);
     });
   }
 }
@@ -79,10 +80,11 @@ function discardBody(response: IncomingMessage): Promise<IncomingMessage> {
   });
 }
 
-/** `Retry-After` is a number of seconds or a date. */
+/** `Retry-After` is a number of seconds or a date, which is in GMT even in the old form that does not say so. */
 function delayOf(retryAfter: string | undefined): number | undefined {
   if (!retryAfter) return undefined;
-  const delayMs = /^\d+$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(retryAfter) - Date.now();
+  const date = retryAfter.replace(/ \d{4}$/, '$& GMT');
+  const delayMs = /^\d+$/.test(retryAfter) ? 1000 * Number(retryAfter) : Date.parse(date) - Date.now();
   return delayMs > 0 ? Math.min(delayMs, RETRY_AFTER_MS_MAX) : undefined;
 }
 

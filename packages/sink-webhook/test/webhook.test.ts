@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { deliveryOf, Mirror } from '@walship/replication-sink';
 import { sinkChecks } from '@walship/replication-sink/conformance';
 import { Webhook } from 'standardwebhooks';
-import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { batchOf, openSink, put, recordOf, tableOf } from '../../replication-sink/test/sink-rig.js';
 import { type WebhookSinkOptions, webhookSink } from '../src/index.js';
 import { newSecret, Receiver } from './target.js';
@@ -91,6 +91,22 @@ test.each([
   receiver.answer = (response) => response.writeHead(status, { 'retry-after': value }).end();
   await using sink = await openSink(create());
   await expect(sink.edit(table, put('a'))).rejects.toMatchObject({ retryAfterMs, changeId: undefined });
+});
+
+test("a date without a zone in Retry-After is in GMT, whatever this machine's zone", async () => {
+  vi.stubEnv('TZ', 'Asia/Tokyo');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [weekday, day, month, year, time] = new Date(Date.now() + 600_000).toUTCString().split(/,? /);
+  const retryAfter = `${weekday} ${month} ${day} ${time} ${year}`;
+  receiver.answer = (response) => response.writeHead(503, { 'retry-after': retryAfter }).end();
+  await using sink = await openSink(create());
+  await expect(sink.edit(table, put('a'))).rejects.toMatchObject({ retryAfterMs: expect.closeTo(600_000, -5) });
+});
+
+test('a switch of protocols fails the write', async () => {
+  receiver.answer = (response) => response.writeHead(101, { connection: 'upgrade', upgrade: 'websocket' }).end();
+  await using sink = await openSink(create());
+  await expect(sink.edit(table, put('a'))).rejects.toThrow('did not answer');
 });
 
 test.each([301, 307])('a %i is not followed', async (status) => {

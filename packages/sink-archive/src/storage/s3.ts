@@ -52,7 +52,13 @@ interface Answer {
   readonly body: Buffer;
 }
 
-const xml = new XMLParser({ parseTagValue: false, isArray: (name) => ['Contents', 'CommonPrefixes'].includes(name) });
+// A key may begin with a space, and some stores write its quotes as numeric references.
+const xml = new XMLParser({
+  parseTagValue: false,
+  trimValues: false,
+  htmlEntities: true,
+  isArray: (name) => ['Contents', 'CommonPrefixes'].includes(name),
+});
 
 /** Messages quote only a status and a code: S3's error bodies repeat the access key and the session token. */
 export class S3Storage implements Storage {
