@@ -53,13 +53,14 @@ export async function replicationStatus(
     const failures = reports
       .flatMap(({ copyErrors }) => copyErrors)
       .filter((each) => each.peerIdentity === peer.identity);
-    const copies = agent.copier.statusOf(peer).map((copy) => ({
+    const copies = (await agent.copier.statusOf(peer)).map((copy) => ({
       ...copy,
-      error: failures.find(({ table }) => table === copy.table)?.error ?? null,
+      error: failures.find(({ table }) => table === copy.table)?.error ?? copy.error,
     }));
     const errors = new Set(queues.flatMap(({ error }) => error ?? []));
-    for (const { table, error } of failures) {
-      if (!errors.has(error)) errors.add(`${table ? `The copy of table ${table}` : 'Word of a gap'} waits: ${error}`);
+    for (const { table, error } of [...failures, ...copies]) {
+      if (error && !errors.has(error))
+        errors.add(`${table ? `The copy of table ${table}` : 'Word of a gap'} waits: ${error}`);
     }
     const backlogs = [...queues, ...copies];
     if (!settings.enabled) errors.add('Replication is off: hbase.replication is false.');

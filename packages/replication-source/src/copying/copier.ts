@@ -20,6 +20,7 @@ import { type PlannerContext, planCopies, pruneRecords } from './planner.js';
 import { type PeerRecord, recordPath } from './records.js';
 import { SinkGate } from './sink-gate.js';
 import { TableCopy, type TableCopyContext } from './table-copy.js';
+import { unopenedRegionOf } from './unopened.js';
 
 export interface CopierContext extends PlannerContext, TableCopyContext {
   /** Undefined unless the peer is enabled. */
@@ -89,9 +90,15 @@ export class Copier {
     return this.#gateOf(peer).sift(account, records);
   }
 
-  /** The whole cluster's copies to a peer, as of the last refresh. */
-  statusOf({ identity }: Peer): Omit<CopyStatus, 'error'>[] {
-    return [...(this.#accounts.all.get(identity)?.debts.values() ?? [])].map(statusOfDebt);
+  /** The whole cluster's copies to a peer, as of the last refresh, without the errors of each server's share. */
+  statusOf({ identity }: Peer): Promise<CopyStatus[]> {
+    const debts = [...(this.#accounts.all.get(identity)?.debts.values() ?? [])];
+    return Promise.all(
+      debts.map(async (debt) => ({
+        ...statusOfDebt(debt),
+        error: (await unopenedRegionOf(this.#context.cluster, debt)) ?? null,
+      })),
+    );
   }
 
   /** Why this server's shares are stuck. */
