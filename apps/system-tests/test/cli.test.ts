@@ -84,7 +84,7 @@ test('status shows servers, peers, lag and why a link is stuck', async () => {
   await expect
     .poll(async () => JSON.parse((await bed.run(['status', '--json'], { env })).stdout))
     .toMatchObject({
-      servers: [{ name, httpUrl }],
+      servers: [{ name, httpUrl, regions: [{ table: 't', start: '', stop: '' }] }],
       peers: [
         {
           id: '1',

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ClusterStatus, connect, type Database, WalshipError } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { describeCopy, describeHorizon, type ReplicationStatus } from '@walship/wire-protocol';
+import { describeCopy, describeHorizon, printable, type ReplicationStatus } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { oneLine } from '../errors.js';
 import { formatBytes, formatDuration, formatTable, inert } from '../format.js';
@@ -30,7 +30,7 @@ export async function status(options: StatusCommand): Promise<void> {
   await using db = await connect(key, { timeoutMs: TIMEOUT_MS });
   if (options.watch) return await watch(db, options);
   const report = await gather(db);
-  console.log(options.json ? JSON.stringify(report, errorsAsText, 2) : describe(report));
+  console.log(options.json ? JSON.stringify(report, asText, 2) : describe(report));
 }
 
 /** Outlasts the cluster's failures, and shows each in place of the figures. */
@@ -38,13 +38,16 @@ async function watch(db: Database, { json }: StatusCommand): Promise<never> {
   for (;;) {
     const report = await gather(db).catch((error) => ({ atMs: Date.now(), error: oneLine(error) }));
     const heading = `${process.stdout.isTTY ? CLEAR_SCREEN : ''}${new Date(report.atMs).toISOString()}`;
-    if (json) console.log(JSON.stringify(report, errorsAsText));
+    if (json) console.log(JSON.stringify(report, asText));
     else console.log(`${heading}\n${'error' in report ? `No status: ${inert(report.error)}` : describe(report)}\n`);
     await sleep(WATCH_INTERVAL_MS);
   }
 }
 
-function errorsAsText(_: string, value: unknown): unknown {
+/** `value` has been through `toJSON` already, which makes a list of numbers of a key. */
+function asText(this: Record<string, unknown>, field: string, value: unknown): unknown {
+  const original = this[field];
+  if (Buffer.isBuffer(original)) return printable(original);
   return value instanceof Error ? value.message : value;
 }
 
