@@ -34,7 +34,7 @@ afterAll(() => rig.host.close());
 
 const rowsFor = (filter: string) => scan(stores, { options: { filter: bytes(filter) } }).map(({ row }) => row);
 
-// hbase-reads.interop.test.ts checks the file against HBase, and rewrites it under -u.
+// hbase.interop.test.ts checks the file against HBase, and rewrites it under -u.
 test('random filters give the answers recorded from HBase, across pages, regions and directions', () => {
   const recorded = readFileSync(new URL('hbase-answers.txt', import.meta.url), 'latin1')
     .trim()

@@ -13,8 +13,12 @@ const OPENED =
   'java.io java.nio sun.nio.ch java.lang jdk.internal.ref java.lang.reflect java.util java.util.concurrent';
 const EXPORTED = 'java.base/jdk.internal.misc java.base/sun.net.dns java.base/sun.net.util';
 
-/** Tests are short, so they start sooner without the optimising compiler and with one collector thread. */
-export const QUICK_JVM = ['-Xmx1g', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-Xshare:auto', '-XX:-UsePerfData'];
+/** Tests are short, so they cost less without the optimising compiler, bytecode checks and parallel collectors. */
+export const QUICK_JVM = [
+  ...['-Xms1g', '-Xmx1g', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XX:-UsePerfData'],
+  // The driver answers on standard output, where Java would warn of the last flag.
+  ...['-XX:-PrintWarnings', '-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote'],
+];
 
 export const JAVA_FLAGS: readonly string[] = [
   '-Dorg.apache.hbase.thirdparty.io.netty.tryReflectionSetAccessible=true',
@@ -38,7 +42,12 @@ export async function driverClassPath(): Promise<string> {
   const hash = createHash('sha256');
   for (const file of files) hash.update(readFileSync(file));
   const classes = await cachedFolder(`hbase-driver-${hash.digest('hex').slice(0, 16)}`, (path) =>
-    promisify(execFile)('javac', ['-J-XX:TieredStopAtLevel=1', '-proc:none', '-cp', jars, '-d', path, ...files]),
+    promisify(execFile)('javac', ['-J-XX:TieredStopAtLevel=1', '-proc:none', '-cp', jars, '-d', path, ...files]).catch(
+      (cause) => {
+        if (cause.code !== 'ENOENT') throw cause;
+        throw new Error('The HBase driver needs javac. Run: apt-get install default-jdk-headless', { cause });
+      },
+    ),
   );
   return `${classes}:${jars}`;
 }

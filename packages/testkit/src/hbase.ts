@@ -25,6 +25,7 @@ export const HBASE_FOR_TESTS: HBaseSettings = {
   'hbase.wal.provider': 'filesystem',
   'replication.source.sleepforretries': 50,
   'replication.source.maxretriesmultiplier': 4,
+  'replication.sleep.before.failover': 0,
   'hbase.client.pause': 20,
   'hbase.regionserver.msginterval': 200,
   'hbase.master.wait.on.regionservers.mintostart': 1,

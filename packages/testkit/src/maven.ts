@@ -36,7 +36,8 @@ export async function fetchJars(group: string, artifact: string, version: string
         </dependency></dependencies></project>`,
     );
     const args = ['-q', '-B', '-f', `${path}.xml`, 'dependency:copy-dependencies', `-DoutputDirectory=${path}`];
-    await promisify(execFile)('mvn', args).catch((cause) => {
+    const env = { MAVEN_OPTS: '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC', ...process.env };
+    await promisify(execFile)('mvn', args, { env }).catch((cause) => {
       throw new Error(`Maven could not fetch ${artifact}. Run: apt-get install maven`, { cause });
     });
   });

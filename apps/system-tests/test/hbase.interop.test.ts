@@ -1,3 +1,4 @@
+// Every test that needs real HBase is in this file, so that they share one.
 import type { Database } from '@walship/client';
 import { type HBase, HBaseDriver, startHBase } from '@walship/testkit';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -5,6 +6,7 @@ import { testbed } from '../src/for-test.js';
 import { linesIn } from './hbase-inbound/cells.js';
 import { inboundScenarios } from './hbase-inbound/scenarios.js';
 import { MIX_FAMILIES, Mix } from './hbase-outbound/mix.js';
+import { readTrials } from './hbase-reads.js';
 
 const ROUNDS = 50;
 const MIX_SIZE = 100_000;
@@ -40,9 +42,51 @@ async function differences(db: Database, table: string) {
   return [...only('walship', ours, new Set(theirs)), ...only('HBase', theirs, new Set(ours))];
 }
 
-describe('HBase as a source', () => inboundScenarios(() => ({ driver, hbase })));
-
 describe('walship and a real HBase', { timeout: 600_000 }, () => {
+  // First, while HBase has few regions to recover.
+  test('a mix of 100,000 writes reads the same in each direction and two-way, with each side killed midway', async () => {
+    const { cluster, db } = await startWalship(2);
+    const tables = ['to_hbase', 'from_hbase', 'two_way'];
+    const inHBase = Object.entries(MIX_FAMILIES).map(([name, { versions }]) => [
+      name,
+      { VERSIONS: versions, REPLICATION_SCOPE: 1 },
+    ]);
+    for (const table of tables) await db.admin.createTable(table, MIX_FAMILIES, { splits: ['row2'] });
+    await Promise.all(tables.map((table) => call('Admins.createTable', table, Object.fromEntries(inHBase), [])));
+    await call('Admins.addPeer', 'mix', cluster.key, ['from_hbase', 'two_way']);
+
+    const [rows, size] = [4000, MIX_SIZE / ROUNDS];
+    const toHBase = new Mix({ seed: 2, rows, side: 0, isSoleWalshipWriter: true });
+    const fromHBase = new Mix({ seed: 3, rows, side: 1 });
+    const [here, there] = ([0, 1] as const).map((side) => new Mix({ seed: 4 + side, rows, side }));
+    for (let round = 0; round < ROUNDS; round++) {
+      await Promise.all([
+        db.table('to_hbase').batch(toHBase.round(size)),
+        db.table('two_way').batch(here.round(size / 2)),
+        call('Mixes.apply', 'from_hbase', fromHBase.round(size)),
+        call('Mixes.apply', 'two_way', there.round(size / 2)),
+        // Late, so that a copy meets the live edits.
+        round === 5 && db.admin.addPeer('hbase', { clusterKey: hbase.key, tableCfs: { to_hbase: [], two_way: [] } }),
+        round === 12 && call('Admins.flush', 'to_hbase'),
+        round === 19 && db.admin.resyncPeer('hbase'),
+        round === 20 && cluster.servers[0].kill().then(() => cluster.addServer()),
+        round === 25 && hbase.restart(),
+      ]);
+    }
+
+    await db.admin.waitForReplication('hbase');
+    expect.soft(await differences(db, 'to_hbase')).toEqual([]);
+    for (const table of tables.slice(1)) await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
+    await call('Admins.flush', 'to_hbase');
+    await call('Reads.compact', 'to_hbase');
+    expect(await differences(db, 'to_hbase')).toEqual([]);
+    // An edit of walship's that HBase sent back would have come by a second path.
+    expect((await db.admin.replicationStatus()).horizon.inbound).toHaveLength(1);
+    await call('Admins.removePeer', 'mix');
+    // Each later peer would read the current log from its start.
+    await call('Sources.rollLogs');
+  });
+
   test('a migration: existing rows merge with the live stream, and the way back does not echo', async () => {
     const { cluster, db, run } = await startWalship();
     const table = 'shop:moved';
@@ -116,45 +160,6 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     for (const table of ['late:absent', 'narrow']) expect(await differences(db, table)).toEqual([]);
   });
 
-  test('a mix of 100,000 writes reads the same in each direction and two-way, with each side killed midway', async () => {
-    const { cluster, db } = await startWalship(2);
-    const tables = ['to_hbase', 'from_hbase', 'two_way'];
-    const inHBase = Object.entries(MIX_FAMILIES).map(([name, { versions }]) => [
-      name,
-      { VERSIONS: versions, REPLICATION_SCOPE: 1 },
-    ]);
-    for (const table of tables) await db.admin.createTable(table, MIX_FAMILIES, { splits: ['row2'] });
-    await Promise.all(tables.map((table) => call('Admins.createTable', table, Object.fromEntries(inHBase), [])));
-    await call('Admins.addPeer', 'mix', cluster.key, ['from_hbase', 'two_way']);
-
-    const [rows, size] = [4000, MIX_SIZE / ROUNDS];
-    const toHBase = new Mix({ seed: 2, rows, side: 0, isSoleWalshipWriter: true });
-    const fromHBase = new Mix({ seed: 3, rows, side: 1 });
-    const [here, there] = ([0, 1] as const).map((side) => new Mix({ seed: 4 + side, rows, side }));
-    for (let round = 0; round < ROUNDS; round++) {
-      await Promise.all([
-        db.table('to_hbase').batch(toHBase.round(size)),
-        db.table('two_way').batch(here.round(size / 2)),
-        call('Mixes.apply', 'from_hbase', fromHBase.round(size)),
-        call('Mixes.apply', 'two_way', there.round(size / 2)),
-        // Late, so that a copy meets the live edits.
-        round === 5 && db.admin.addPeer('hbase', { clusterKey: hbase.key, tableCfs: { to_hbase: [], two_way: [] } }),
-        round === 12 && call('Admins.flush', 'to_hbase'),
-        round === 20 && cluster.servers[0].kill().then(() => cluster.addServer()),
-        round === 30 && hbase.restart(),
-        round === 40 && db.admin.resyncPeer('hbase'),
-      ]);
-    }
-
-    await db.admin.waitForReplication('hbase');
-    expect.soft(await differences(db, 'to_hbase')).toEqual([]);
-    for (const table of tables.slice(1)) await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
-    await call('Admins.flush', 'to_hbase');
-    await call('Reads.compact', 'to_hbase');
-    expect(await differences(db, 'to_hbase')).toEqual([]);
-    await call('Admins.removePeer', 'mix');
-  });
-
   test('a cluster with TLS and credentials takes the edits of a source that it lists', async () => {
     const bed = testbed();
     const dataDir = bed.path('secured');
@@ -176,3 +181,7 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     await call('Admins.removePeer', 'listed');
   });
 });
+
+describe('HBase as a source', () => inboundScenarios(() => ({ driver, hbase })));
+
+describe('HBase as the judge of reads', () => readTrials(() => ({ driver, hbase })));
