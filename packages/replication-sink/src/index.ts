@@ -10,6 +10,7 @@ export {
   messageOf,
   type Peer,
   printable,
+  staysOnMachine,
   type TableSchema,
 } from '@walship/wire-protocol';
 export { Batch, type BatchContext, type Gap } from './batch.js';

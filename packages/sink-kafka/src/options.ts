@@ -1,5 +1,5 @@
 import type { ConnectionOptions } from 'node:tls';
-import { checkOptions, type OptionRule, POSITIVE_INTEGER } from '@walship/replication-sink';
+import { checkOptions, type OptionRule, POSITIVE_INTEGER, staysOnMachine } from '@walship/replication-sink';
 
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
 const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4'] as const;
@@ -17,7 +17,7 @@ export interface KafkaSinkOptions {
   readonly topic: string;
   /** Topics of their own, by table name. */
   readonly topics?: Readonly<Record<string, string>>;
-  /** `true`, or what `tls.connect` takes. */
+  /** `true`, or what `tls.connect` takes. Required for a broker on another machine, so that `false` is a choice. */
   readonly tls?: boolean | ConnectionOptions;
   readonly sasl?: KafkaSasl;
   /** Default `none`. */
@@ -48,7 +48,8 @@ export function checkKafkaOptions(options: KafkaSinkOptions): void {
       accepts: (topics) => topics?.constructor === Object && Object.values(topics).every(isTopic),
     },
     tls: {
-      expected: 'true, false or an object of TLS options',
+      isRequired: Array.isArray(options?.brokers) && options.brokers.some(isOnAnotherMachine),
+      expected: 'true, an object of TLS options, or false, which shows the data to the network',
       accepts: (tls) => typeof tls === 'boolean' || tls?.constructor === Object,
     },
     sasl: { expected: 'an object', accepts: (sasl) => sasl?.constructor === Object },
@@ -74,6 +75,11 @@ export function parseBroker(broker: unknown): Broker | undefined {
     (typeof broker === 'string' && /^(?:([\w.-]+)|\[([\da-f:.]+)\]):(\d+)$/i.exec(broker)) || [];
   const port = Number(digits);
   return port > 0 && port < 2 ** 16 ? { host: name ?? ipv6, port } : undefined;
+}
+
+function isOnAnotherMachine(broker: unknown): boolean {
+  const host = parseBroker(broker)?.host;
+  return host !== undefined && !staysOnMachine(host);
 }
 
 function isTopic(topic: unknown): boolean {

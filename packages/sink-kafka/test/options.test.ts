@@ -15,6 +15,7 @@ test.each([
   ['topic', { topic: 'ns:table' }],
   ['topics', { topics: { t: '..' } }],
   ['tls', { tls: 'hunter2' }],
+  ['tls', { brokers: ['127.0.0.1:9092', 'kafka.invalid:9092'] }],
   ['mechanism', { sasl: { mechanism: 'plain', username: 'u', password: 'hunter2' } }],
   ['username', { sasl: { mechanism: 'PLAIN', password: 'hunter2' } }],
   ['compression', { compression: 'zstd' }],
@@ -23,6 +24,10 @@ test.each([
 ])('%s in %j is refused at creation, by name and without its value', (name, options) => {
   const create = () => kafkaSink({ brokers: ['127.0.0.1:9092'], topic: 't', ...options } as never);
   expect(create).toThrow(new RegExp(`^(?!.*hunter2).*option '${name}'`));
+});
+
+test.each([true, false])('a broker on another machine is taken with tls: %s', (tls) => {
+  expect(() => kafkaSink({ brokers: ['kafka.invalid:9092'], topic: 't', tls })).not.toThrow();
 });
 
 const table = tableOf('t');

@@ -1,8 +1,8 @@
-import { checkOptions } from '@walship/replication-sink';
+import { checkOptions, staysOnMachine } from '@walship/replication-sink';
 import { IDENTIFIER_BYTES_MAX } from './names.js';
 
 export interface PostgresSinkOptions {
-  /** `postgresql://user:password@host:port/database`, with parameters such as `sslmode` and `sslrootcert`. */
+  /** `postgresql://user:password@host:port/database`, with parameters such as `sslrootcert`. Another machine needs `sslmode`. */
   readonly url: string;
   /** The PostgreSQL schema for one cluster's mirrors. It is created if missing. Default `walship`. */
   readonly schema?: string;
@@ -21,6 +21,19 @@ export function checkPostgresOptions(options: PostgresSinkOptions): void {
         typeof name === 'string' && /^(?!pg_)[^\0]+$/.test(name) && Buffer.byteLength(name) <= IDENTIFIER_BYTES_MAX,
     },
   });
+  const protection = {
+    expected:
+      'given ?sslmode=verify-full for another machine, or ?sslmode=disable, which shows the data to the network',
+    accepts: () => !leavesUnprotectedByDefault(new URL(options.url)),
+  };
+  checkOptions('postgresSink', { url: options.url }, { url: protection });
+}
+
+/** Unlike libpq, `pg` does not even try TLS unless it is told to. The host is found as `pg` finds it. */
+function leavesUnprotectedByDefault({ hostname, searchParams }: URL): boolean {
+  const host = searchParams.get('host') || decodeURIComponent(hostname) || process.env.PGHOST || 'localhost';
+  const hasChosen = ['sslmode', 'ssl', 'sslrootcert'].some((name) => searchParams.get(name)) || process.env.PGSSLMODE;
+  return !hasChosen && !host.startsWith('/') && !staysOnMachine(host);
 }
 
 export function secretsOf(url: string): string[] {

@@ -7,6 +7,8 @@ test.each([
   { url: 'mysql://user:hunter2@127.0.0.1/db' },
   { url: 'postgresql://user:hunter2%@127.0.0.1/db' },
   { url: 'postgresql://user:12/hunter2@127.0.0.1/db' },
+  { url: 'postgresql://user:hunter2@db.invalid/db' },
+  { url: 'postgresql://user:hunter2@127.0.0.1/db?host=db.invalid' },
   { schema: '' },
   { schema: 'pg_temp' },
   { schema: 'é'.repeat(32) },
@@ -14,6 +16,16 @@ test.each([
 ])('%j is refused at creation, by name and without its value', (options) => {
   const create = () => postgresSink({ url: 'postgresql://127.0.0.1/db', ...options } as never);
   expect(create).toThrow(new RegExp(`^(?!.*hunter2).*option '${Object.keys(options)}'`));
+});
+
+test.each([
+  'postgresql://db.invalid/db?sslmode=verify-full',
+  'postgresql://db.invalid/db?sslmode=disable',
+  'postgresql://[::1]/db',
+  'postgresql://%2Frun%2Fpostgresql/db',
+  'postgresql:///db?host=/run/postgresql',
+])('%s stays on this machine, or says whether to use TLS', (url) => {
+  expect(() => postgresSink({ url })).not.toThrow();
 });
 
 test('a view has the name of its table, or a start of it and a digest', () => {

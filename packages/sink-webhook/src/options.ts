@@ -1,4 +1,4 @@
-import { checkOptions, POSITIVE_INTEGER } from '@walship/replication-sink';
+import { checkOptions, POSITIVE_INTEGER, staysOnMachine } from '@walship/replication-sink';
 import { isSecret } from './signer.js';
 
 export interface WebhookSinkOptions {
@@ -20,7 +20,6 @@ export interface WebhookSinkOptions {
   readonly requestsInFlightMax?: number;
 }
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const HEADER_NAME = /^(?!webhook-|content-|transfer-encoding$)[\w!#$%&'*+.^`|~-]+$/i;
 
 export function checkWebhookOptions(options: WebhookSinkOptions): void {
@@ -51,7 +50,7 @@ function isAllowed(url: string, allowHttp: boolean): boolean {
   try {
     const { protocol, hostname, username, password } = new URL(url);
     decodeURIComponent(`${username}:${password}`);
-    return protocol === 'https:' || (protocol === 'http:' && (allowHttp || LOOPBACK.test(hostname)));
+    return protocol === 'https:' || (protocol === 'http:' && (allowHttp || staysOnMachine(hostname)));
   } catch {
     return false;
   }

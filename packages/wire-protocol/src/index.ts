@@ -35,6 +35,7 @@ export type { RpcLimits } from './rpc/capacity.js';
 export * from './rpc/connection.js';
 export * from './rpc/credential.js';
 export * from './rpc/gate.js';
+export { staysOnMachine } from './rpc/opening.js';
 export * from './rpc/seats.js';
 export * from './rpc/server.js';
 export * from './schema.js';

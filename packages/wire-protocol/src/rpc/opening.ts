@@ -36,5 +36,6 @@ export function isTls(magic: string): boolean {
 
 /** Whether what is sent to `host` stays on this machine, and so may go without TLS. */
 export function staysOnMachine(host: string): boolean {
-  return isIP(host) ? loopback.check(host, isIPv6(host) ? 'ipv6' : 'ipv4') : host.toLowerCase() === 'localhost';
+  const bare = host.replace(/^\[(.*)\]$/, '$1');
+  return isIP(bare) ? loopback.check(bare, isIPv6(bare) ? 'ipv6' : 'ipv4') : bare.toLowerCase() === 'localhost';
 }
