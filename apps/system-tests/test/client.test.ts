@@ -313,6 +313,17 @@ describe('administration', () => {
     await expect(db.admin.alterTable('labels', { attributes: { READONLY: 'true' } })).rejects.toThrow(/^READONLY/);
   });
 
+  test('raising VERSIONS brings back neither a surplus version nor a deleted row', async () => {
+    const table = await newTable();
+    for (const timestamp of [1, 2]) {
+      for (const row of ['a', 'z']) await table.put(row, { 'g:a': '' }, { timestamp });
+      if (timestamp === 1) await db.admin.flush(table.name);
+    }
+    await table.delete('z', ['g:a'], { version: 'latest' });
+    await db.admin.alterTable(table.name, { families: { g: { versions: 3 } } });
+    expect((await table.scan({ versions: 3 }).toArray()).map(versionsOf)).toEqual([['g:a@2']]);
+  });
+
   test("a client that has used a table follows its life from another's hands", async () => {
     const table = (await cluster.connect()).table('shop:life');
     const { admin } = db;

@@ -97,7 +97,8 @@ export class Tables {
 
     const before = this.#catalog.table(request.table).record;
     const revives = ({ droppedFamilies }: TableRecord): boolean => named.some((name) => droppedFamilies.includes(name));
-    const purgedAtMs = revives(before.value) ? await this.#purgeDroppedFamilies(this.#catalog.table(request.table)) : 0;
+    const uncovers = revives(before.value) || raisesVersions(before.value.schema, request);
+    const purgedAtMs = uncovers ? await this.#purge(this.#catalog.table(request.table)) : 0;
     const generations = new Map(before.value.droppedFamilies.map((name) => [name, purgedAtMs + 1]));
 
     const table = await this.#options.changes.run(async () => {
@@ -216,10 +217,10 @@ export class Tables {
   }
 
   /**
-   * Rewrites every file, so that a family added under a dropped one's name starts empty. Gives a time that no log
-   * record of a dropped family is after.
+   * Rewrites every file without what the schema hides, which a change could show again: a dropped family's cells, and
+   * surplus versions. Gives a time that no log record of a dropped family is after.
    */
-  async #purgeDroppedFamilies(table: TableEntry): Promise<number> {
+  async #purge(table: TableEntry): Promise<number> {
     const { cluster } = this.#context;
     await this.#tellOwners(table);
     // Iterating the live map also visits the daughters of a region that splits meanwhile.
@@ -233,6 +234,12 @@ export class Tables {
     const { alteredAtMs = 0 } = schemaOf(table);
     return Math.max(Date.now(), alteredAtMs, ...(await this.#tellOwners(table)));
   }
+}
+
+function raisesVersions({ families }: TableSchema, request: AlterTableRequest): boolean {
+  return (request.families ?? []).some(({ name, versions = 0 }) =>
+    families.some((family) => family.name === name && family.versions < versions),
+  );
 }
 
 function schemaOf(table: TableEntry): TableSchema {
