@@ -20,6 +20,8 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 30_000, interval: 20 } },
     // Most tests wait on processes and syncs, so more files than cores can run at once.
     maxWorkers: 4,
+    // Loading every package anew for each file would take a sixth of the run.
+    isolate: false,
     projects: [
       { extends: true, test: { name: 'node', include: ['{packages,apps}/*/test/**/*.test.ts'], exclude: [interop] } },
       { extends: true, test: { name: 'interop', include: [`{packages,apps}/*/test/${interop}`] } },

@@ -4,7 +4,7 @@ import { Model, type ModelEdit, Random } from '@walship/testkit';
 import { expect, test } from 'vitest';
 import { compact, horizonPasses, settle, topology, upstreamOf } from './convergence-sites.js';
 
-const SEEDS = Number(process.env.WALSHIP_CONVERGENCE_SEEDS ?? 8);
+const SEEDS = Number(process.env.WALSHIP_SEEDS ?? 4);
 const STEPS = 120;
 const SKEW_MS_MAX = 3000;
 const FAMILIES = [

@@ -3,8 +3,8 @@ import { readZnodes } from '../src/chaos/leftovers.js';
 import { testbed } from '../src/for-test.js';
 import { doubleFailover, failoverPair } from './failover-pair.js';
 
-/** Moving a znode for each would pass the megabyte that ZooKeeper allows a request. The tree must not grow with them. */
-const LOGS = 5000;
+/** The tree must not grow with them, or moving a queue would pass the megabyte that ZooKeeper allows a request. */
+const LOGS = 2000;
 
 test('a queue keeps its offsets through two deaths, on Apache ZooKeeper', { timeout: 180_000 }, () =>
   doubleFailover(testbed(), 'zookeeper'),

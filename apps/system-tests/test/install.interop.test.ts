@@ -31,12 +31,12 @@ const stage = new Stage();
 let staged: Promise<void>;
 let examples: Example[];
 
-/** As in a user's shell: nothing of the checkout is on the PATH. Builds share a cache, which starts empty. */
+/** As in a user's shell: nothing of the checkout is on the PATH. Builds share the checkout's cache. */
 function run(cwd: string, command: string, args: string[], moreEnv: Record<string, string> = {}): Promise<string> {
   const own = Object.entries(process.env).filter(([name]) => !/^(WALSHIP_|AWS_|NODE_(PATH|ENV)$|INIT_CWD$)/.test(name));
   const PATH = process.env.PATH!.split(':').filter((folder) => !folder.startsWith(CHECKOUT));
   const env = {
-    TURBO_CACHE_DIR: join(scratch.path, 'cache'),
+    TURBO_CACHE_DIR: join(CHECKOUT, '.turbo/cache'),
     ...Object.fromEntries(own),
     PATH: PATH.join(':'),
     ...moreEnv,

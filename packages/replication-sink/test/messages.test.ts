@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { decodeMessage, encodeMessages, withoutSecrets } from '../src/index.js';
-import { batchOf, put, recordOf, type TestEdit, tableOf } from './sink-rig.js';
+import { batchOf, put, recordOf, rewindClock, type TestEdit, tableOf } from './sink-rig.js';
 
 test('a change is encoded as the format page shows it', () => {
   const page = readFileSync(new URL('../../../docs/formats/sink-messages.md', import.meta.url), 'utf8');
+  rewindClock();
   const table = tableOf('orders');
   const [{ json }] = encodeMessages(batchOf([table], [recordOf(table, [put('row1')])]));
   expect(JSON.parse(`${json}`)).toEqual(JSON.parse(/```json([^`]+)/.exec(page)![1]));

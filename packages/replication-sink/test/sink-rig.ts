@@ -24,7 +24,12 @@ export type TestEdit = readonly [row: Bytes, ...cells: TestCell[]];
 
 const CLUSTER_ID = '5f0c1d2e-0000-4000-8000-000000000002';
 const peer = { id: 'test', identity: '1', copyData: true, data: {} } as Peer;
-let nowMs = 1_790_000_000_000;
+const START_MS = 1_790_000_000_000;
+let nowMs = START_MS;
+
+export function rewindClock(): void {
+  nowMs = START_MS;
+}
 
 export function tableOf(name: string, families: Record<string, Partial<FamilySchema>> = { f: {} }): TableSchema {
   const usual = { versions: 1, minVersions: 0, ttlSeconds: FOREVER, replicationScope: 1, compression: 'NONE' } as const;
