@@ -37,6 +37,25 @@ export async function packAll(destination) {
   await runOrExit('pnpm', [...filters, 'pack', '--pack-destination', destination], { quiet: true });
 }
 
+/** A pattern covers each package's index. Any further entry needs its own, or the packages cannot import it either. */
+function bundleExports(packages) {
+  const entry = (name, file) => ({
+    types: `./dist/${name}/dist/${file}.d.ts`,
+    default: `./dist/${name}/dist/${file}.js`,
+  });
+  const further = packages.flatMap(({ folder, exports }) =>
+    Object.keys(exports)
+      .filter((path) => path !== '.' && path !== './package.json')
+      .map((path) => [`./${basename(folder)}/${basename(path)}`, entry(basename(folder), basename(path))]),
+  );
+  return {
+    '.': entry('cluster', 'index'),
+    './*': entry('*', 'index'),
+    ...Object.fromEntries(further),
+    './package.json': './package.json',
+  };
+}
+
 /** The fields of the root's package.json that follow from the packages' own. */
 function bundleFields() {
   const packages = publicPackages();
@@ -52,6 +71,7 @@ function bundleFields() {
   const optional = outside(packages).filter(([name]) => !dependencies[name]);
   return {
     version: packages.find(({ name }) => name === 'walship').version,
+    exports: bundleExports(packages),
     dependencies,
     peerDependencies: Object.fromEntries(optional.map(([name, version]) => [name, `^${version}`])),
     peerDependenciesMeta: Object.fromEntries(optional.map(([name]) => [name, { optional: true }])),
