@@ -257,9 +257,24 @@ importers:
 
   examples:
     dependencies:
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../packages/client
+      '@walship/replication-sink':
+        specifier: workspace:^
+        version: link:../packages/replication-sink
+      '@walship/sink-archive':
+        specifier: workspace:^
+        version: link:../packages/sink-archive
+      '@walship/sink-kafka':
+        specifier: workspace:^
+        version: link:../packages/sink-kafka
       '@walship/sink-postgres':
         specifier: workspace:^
         version: link:../packages/sink-postgres
+      '@walship/sink-webhook':
+        specifier: workspace:^
+        version: link:../packages/sink-webhook
       walship:
         specifier: workspace:^
         version: link:../apps/cluster

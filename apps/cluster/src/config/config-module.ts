@@ -25,7 +25,10 @@ export async function readConfigModule(path: string): Promise<ConfigFile> {
   const refusal = (cause: string): SetupError =>
     new SetupError('BAD_CONFIG_FILE', `Cannot read the configuration ${path}: ${cause}.`);
   const module = await import(pathToFileURL(path).href).catch((error) => {
-    throw refusal(oneLine(error).replace(/\.$/, ''));
+    const cause = oneLine(error).replace(/\.$/, '');
+    const name = /^Cannot find package '@walship\/([\w-]+)'/.exec(cause)?.[1];
+    const advice = `Import 'walship/${name}' where walship is one package. In a clone, keep the file in examples/`;
+    throw refusal(name ? `${cause}. ${advice}` : cause);
   });
   if (!isRecord(module.default)) throw refusal('its default export must be an object, such as { settings: {} }');
   const { settings = {}, sinks = {}, ...rest } = module.default;
