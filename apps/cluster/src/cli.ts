@@ -94,13 +94,14 @@ clusterCommand('status', 'show servers, peers and lag')
   .option('--watch', 'print it again every 2 s; with --json, one object to a line')
   .action(async (options) => (await import('./commands/status.js')).status(options));
 
-clusterCommand('wal', "print a log file's edits, or say why each log file of a data folder is kept")
+configuredCommand('wal', "print a log file's edits, or say why each log file of a data folder is kept")
   .argument('[path]', "a log file or a data folder (default: the configuration's data folder)")
   .option('--table <name>', "only this table's edits")
   .option('--region <id>', "only this region's edits")
   .option('--row <key>', "only this row's edits; \\xNN is a byte")
   .option('--holders', 'for a file: in place of its edits, which peers hold it and why it is kept')
   .option('--json', 'print one JSON object to a line')
+  .addOption(setOption)
   .action(async (path, options) => (await import('./commands/wal.js')).wal(path, options));
 
 clusterCommand('verify', "compare this cluster's rows with a peer's, and exit 1 if any differs")

@@ -23,6 +23,7 @@ import {
 } from '@walship/wire-protocol';
 import { Hono } from 'hono';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { install as installCommand } from '../src/commands/credential.js';
 import { loadConfiguration } from '../src/config/load.js';
 import { type HttpListener, listenHttp } from '../src/http/listener.js';
 import { type LocalCluster, startCluster } from '../src/index.js';
@@ -31,6 +32,7 @@ import { openGate } from '../src/security/folder-gate.js';
 import { addHolder, newToken, readHolders, revokeHolder } from '../src/security/holders.js';
 import { installPeerCredential } from '../src/security/peer-credentials.js';
 import { rotateOwnCredential } from '../src/security/znodes.js';
+import { findHolders } from '../src/wal/holders.js';
 
 const LATER_MS = Date.now() + 100 * 24 * 3_600_000;
 const PATIENCE = { timeout: 20_000 };
@@ -351,6 +353,8 @@ test("a refused credential is the peer's error, and the link heals when it is fi
   await db.admin.addPeer('1', { clusterKey: peer.key });
   await db.table('orders').put('first', { 'f:a': '1' });
   await expect.poll(peerError, PATIENCE).toMatch(/'reader' has the role read.*role replicate/);
+  const { files, error } = await findHolders(await loadConfiguration({ data: at('home'), cluster: cluster.key }));
+  expect([error, files.at(-1)?.holders]).toMatchObject([undefined, [{ peer: '1' }]]);
   await install('source', 'replicate');
   await deliver('first');
   await db.admin.enableTableReplication('orders');
@@ -375,6 +379,10 @@ test('a peer record that names another address gets no secret sent there', async
     .toMatch(/access list forbids|none was given/);
   await db.admin.removePeer('1');
   await expect(installPeerCredential(away, cluster.key, join(home, 'cluster.credential'))).rejects.toThrow(/own/);
+});
+
+test("a peer's credential is not filed in a folder that no server reads", async () => {
+  await expect(installCommand(at('read'), { data: at('typo'), peer: peer.key })).rejects.toThrow(/as --data/);
 });
 
 test("the cluster's secret, its certificate and its CA are replaced while it serves", async () => {

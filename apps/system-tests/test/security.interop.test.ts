@@ -44,6 +44,7 @@ describe.concurrent('across network namespaces', () => {
     }
 
     expect(await west.host.sh(`${west.setup}walship export orders`)).toMatch(/row1.*hello/);
+    expect(await east.host.sh(`${east.setup}walship wal`)).toContain("peer '1' holds it");
     const stranger = `${east.setup}WALSHIP_CREDENTIAL= walship status --cluster 10.0.0.2:2181:/hbase`;
     await expect(east.host.sh(stranger)).rejects.toThrow(/needs TLS and a credential/);
     const nosy = `${east.setup}walship export orders --cluster 10.0.0.2:2181:/hbase --credential east.credential`;
@@ -76,6 +77,7 @@ test.concurrent("on Apache ZooKeeper over TLS, only the cluster's present creden
   }
   await db.admin.createTable('later', ['f']);
 
+  await expect(connect(key)).rejects.toThrow(/If it has TLS, give a credential/);
   await bed.run(['security', 'init', '--data', bed.path('other')]);
   const credential = bed.path('other', 'security', 'admin.credential');
   await expect(connect(key, { credential })).rejects.toMatchObject({ code: 'UNTRUSTED_CERTIFICATE' });

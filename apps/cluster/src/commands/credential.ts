@@ -1,5 +1,6 @@
 import type { Role } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+import { readIdentity } from '../data-dir.js';
 import { formatTable } from '../format.js';
 import { checkSecured, securityDir } from '../security/folder.js';
 import { dayOf } from '../security/folder-gate.js';
@@ -39,8 +40,12 @@ export async function revoke(name: string, options: ConfigOptions): Promise<void
 }
 
 export async function install(file: string, options: ConfigOptions & { readonly peer: string }): Promise<void> {
-  await installPeerCredential(await folderOf(options), options.peer, file);
-  console.log(`The servers now use it for ${options.peer}, and for nothing else. You can delete ${file}.`);
+  const configuration = await loadConfiguration(options);
+  const folder = securityDir(configuration);
+  // A cluster without TLS may ship to one with it. But a folder that no server reads is a mistake.
+  if (!(await readIdentity(configuration.dataDir))) checkSecured(folder);
+  await installPeerCredential(folder, options.peer, file);
+  console.log(`Filed it in ${folder}, to be used for ${options.peer} alone. You can delete ${file}.`);
 }
 
 async function folderOf(options: ConfigOptions): Promise<string> {

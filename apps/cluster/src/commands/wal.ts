@@ -10,8 +10,8 @@ interface WalCommand extends ConfigOptions, EditOptions {
 }
 
 export async function wal(given: string | undefined, options: WalCommand): Promise<void> {
-  const { key, dataDir } = await loadConfiguration(options);
-  const path = await realpath(given ?? dataDir).catch((error) => {
+  const configuration = await loadConfiguration(options);
+  const path = await realpath(given ?? configuration.dataDir).catch((error) => {
     throw new SetupError('BAD_ARGUMENT', `Give a log file or a data folder (${oneLine(error)}).`);
   });
   const isFolder = (await stat(path)).isDirectory();
@@ -21,7 +21,7 @@ export async function wal(given: string | undefined, options: WalCommand): Promi
   }
 
   const root = isFolder ? path : join(dirname(path), basename(dirname(path)) === 'oldWALs' ? '..' : '../..');
-  const { files, error } = await (await import('../wal/holders.js')).findHolders(root, key);
+  const { files, error } = await (await import('../wal/holders.js')).findHolders({ ...configuration, dataDir: root });
   const chosen = files.filter((file) => isFolder || basename(file.path) === basename(path));
   if (!isFolder && chosen.length === 0) throw new SetupError('BAD_ARGUMENT', `${path} is not a log file of ${root}.`);
   for (const file of chosen) {

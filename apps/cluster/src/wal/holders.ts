@@ -1,9 +1,11 @@
 import { type ClusterKey, formatClusterKey, Session } from '@walship/coord';
 import { readAllQueues, type StoredQueue } from '@walship/replication-source';
 import { LogFolder, type PlacedLogFile } from '@walship/wal';
-import { readCredential } from '@walship/wire-protocol';
+import type { Configuration } from '../config/load.js';
 import { readClusterId, readIdentity } from '../data-dir.js';
 import { oneLine, SetupError } from '../errors.js';
+import { isSecured, securityDir } from '../security/folder.js';
+import { readOwnCredential } from '../security/folder-gate.js';
 
 const TIMEOUT_MS = 5000;
 
@@ -19,7 +21,8 @@ export interface HeldFile extends PlacedLogFile {
 }
 
 /** Every log file of a data folder. Without the coordinator the files are still listed, beside an `error`. */
-export async function findHolders(dataDir: string, key: ClusterKey): Promise<{ files: HeldFile[]; error?: Error }> {
+export async function findHolders(configuration: Configuration): Promise<{ files: HeldFile[]; error?: Error }> {
+  const { dataDir, key } = configuration;
   const identity = await readIdentity(dataDir);
   if (!identity) {
     throw new SetupError('BAD_ARGUMENT', `${dataDir} has no cluster.json. Give a data folder, or a log file in one.`);
@@ -30,16 +33,16 @@ export async function findHolders(dataDir: string, key: ClusterKey): Promise<{ f
   const explainAll = (facts?: ClusterFacts): HeldFile[] =>
     files.map((each) => explain(each, each.file === lastFiles.get(each.owner), facts));
   try {
-    return { files: explainAll(await askCoordinator(key, identity.clusterId)) };
+    return { files: explainAll(await askCoordinator(key, identity.clusterId, securityDir(configuration))) };
   } catch (cause) {
     const hint = `The folder's cluster was first started at ${identity.firstKey}; see --cluster.`;
     return { files: explainAll(), error: new Error(`Cannot tell which peers hold logs: ${oneLine(cause)} ${hint}`) };
   }
 }
 
-async function askCoordinator(key: ClusterKey, clusterId: string): Promise<ClusterFacts> {
-  const file = process.env.WALSHIP_CREDENTIAL;
-  const credential = file ? readCredential(file) : undefined;
+async function askCoordinator(key: ClusterKey, clusterId: string, security: string): Promise<ClusterFacts> {
+  // No other credential may read the queues.
+  const credential = isSecured(security) ? await readOwnCredential(security) : undefined;
   const session = await Session.open(key, { login: () => credential, signal: AbortSignal.timeout(TIMEOUT_MS) });
   const timer = setTimeout(() => void session.close(), TIMEOUT_MS);
   try {

@@ -318,8 +318,10 @@ export class Channel {
     const hosts = this.#hosts.map(
       (host) => `${formatAddress(host)} (${this.#failures.get(host)?.cause.message ?? 'no answer'})`,
     );
-    const message = `Cannot reach the coordinator at ${hosts.join(', ')}. Check that it is running and that the cluster key is right.`;
-    return new CoordError('UNREACHABLE', message);
+    // This is all that Apache ZooKeeper's TLS port does to a caller without TLS.
+    const mayNeedTls = !this.#login && [...this.#failures.values()].some(({ cause }) => cause instanceof HangUp);
+    const next = `Check that it is running and that the cluster key is right.${mayNeedTls ? ' If it has TLS, give a credential.' : ''}`;
+    return new CoordError('UNREACHABLE', `Cannot reach the coordinator at ${hosts.join(', ')}. ${next}`);
   }
 }
 
