@@ -44,6 +44,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Server {{ $labels.instance }} has a lasting problem. walship status names it.
+      - alert: WalshipRefusesHBase
+        expr: walship_hbase_refused == 1
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: HBase is held up by a call that {{ $labels.instance }} refuses. walship status says why.
       - alert: WalshipDiskNearlyFull
         expr: walship_disk_free_bytes / walship_disk_size_bytes < 0.1
         for: 5m

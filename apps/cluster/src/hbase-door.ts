@@ -1,16 +1,23 @@
 import type { HBaseReceiver, HBaseReceiverOptions } from '@walship/hbase';
-import { messageOf, type RpcServer } from '@walship/wire-protocol';
+import { type HBaseRefusal, messageOf, type RpcServer } from '@walship/wire-protocol';
+
+export interface HBaseDoor {
+  refusal(): HBaseRefusal | undefined;
+}
 
 /** Has the RPC port take HBase's replication too. Its protobuf library loads only when HBase first calls. */
-export function acceptHBase(rpc: RpcServer, options: HBaseReceiverOptions): void {
-  let receiver: Promise<HBaseReceiver> | undefined;
+export function acceptHBase(rpc: RpcServer, options: HBaseReceiverOptions): HBaseDoor {
+  let receiver: HBaseReceiver | undefined;
   rpc.accept('HBas', (socket) => {
-    receiver ??= import('@walship/hbase').then((hbase) => new hbase.HBaseReceiver(options));
-    receiver
-      .then((loaded) => loaded.serve(socket))
+    import('@walship/hbase')
+      .then((hbase) => {
+        receiver ??= new hbase.HBaseReceiver(options);
+        receiver.serve(socket);
+      })
       .catch((error) => {
         options.logger.warn({}, `Cannot serve HBase: ${messageOf(error)}`);
         socket.destroy();
       });
   });
+  return { refusal: () => receiver?.refusal };
 }

@@ -8,7 +8,7 @@ import type { Configuration } from './config/load.js';
 import { settingsFor } from './config/settings.js';
 import { Recorder } from './console/recorder.js';
 import { claimDataDir } from './data-dir.js';
-import { acceptHBase } from './hbase-door.js';
+import { acceptHBase, type HBaseDoor } from './hbase-door.js';
 import { listenHttp } from './http/listener.js';
 import { infoApp, infoRoleFor } from './http/routes.js';
 import { checkListenHost } from './security/exposure.js';
@@ -106,8 +106,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       settings: settingsFor('source', settings),
     });
     releases.push(() => source.close());
-    const receive = receiveReplication({ rpc, cluster, settings: settingsFor('receiver', settings) });
-    acceptHBase(rpc, { cluster, receive, logger, unavailable: trouble });
+    const receive = receiveReplication({
+      rpc,
+      cluster,
+      settings: settingsFor('receiver', settings),
+      hbaseRefusal: () => hbaseDoor.refusal(),
+    });
+    const hbaseDoor: HBaseDoor = acceptHBase(rpc, { cluster, receive, logger, unavailable: trouble });
     const server: RegionServer = await RegionServer.start({
       ...shared,
       dataDir,

@@ -95,6 +95,18 @@ tests:
               summary: Server a has a lasting problem. walship status names it.
   - interval: 1m
     input_series:
+      - { series: 'walship_hbase_refused{job="walship",instance="a"}', values: "1x35" }
+      - { series: 'walship_hbase_refused{job="walship",instance="b"}', values: "0x35" }
+    alert_rule_test:
+      - { eval_time: 7m, alertname: WalshipRefusesHBase, exp_alerts: [] }
+      - eval_time: 34m
+        alertname: WalshipRefusesHBase
+        exp_alerts:
+          - exp_labels: { severity: critical, job: "walship", instance: "a" }
+            exp_annotations:
+              summary: HBase is held up by a call that a refuses. walship status says why.
+  - interval: 1m
+    input_series:
       - { series: 'walship_disk_free_bytes{job="walship",instance="a"}', values: "5x35" }
       - { series: 'walship_disk_size_bytes{job="walship",instance="a"}', values: "100x35" }
       - { series: 'walship_disk_free_bytes{job="walship",instance="b"}', values: "50x35" }

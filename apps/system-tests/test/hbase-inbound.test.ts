@@ -45,9 +45,12 @@ test("real HBase's recorded calls read here as they did there, and those that ca
   await site.admin.createTable('shop:orders', { f: { versions: 5 } });
   expect(await sender.exchange(calls[0])).toMatch(/^org.apache.hadoop.hbase.regionserver.NoSuchColumnFamilyException/);
   expect(await linesIn(site.db, 'shop:orders')).toEqual([]);
+  const standing = async () => (await site.admin.replicationStatus()).servers[0].sink?.hbaseRefusal?.message;
+  expect(await standing()).toMatch(/^Refused HBase at 127.0.0.1: .*Create it in walship/);
 
   await site.admin.alterTable('shop:orders', { families: { g: {} } });
   for (const call of [...calls.toReversed(), calls[0]]) expect(await sender.exchange(call)).toBeUndefined();
+  expect(await standing()).toBeUndefined();
   expect(await (await fetch(`${site.cluster.servers[0].httpUrl}/api/overview`)).json()).toMatchObject({
     inbound: [{ passesHBase: true, health: 'moving' }],
   });
@@ -59,7 +62,12 @@ test("real HBase's recorded calls read here as they did there, and those that ca
   for (const [name, reason] of Object.entries(reasons)) {
     for (const _again of [1, 2]) expect(await sender.exchange(recorded(capture.refused[name]))).toMatch(reason);
     expect(warnings.filter((text) => reason.test(text))).toHaveLength(1);
+    await sender.exchange(calls[0]);
+    expect(await standing()).toMatch(reason);
   }
+  expect(await (await fetch(`${site.cluster.servers[0].httpUrl}/metrics`)).text()).toMatch(
+    /^walship_hbase_refused\S* 1$/m,
+  );
   expect(await linesIn(site.db, 'shop:orders')).toEqual(capture.reads);
 });
 

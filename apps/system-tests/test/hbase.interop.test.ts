@@ -101,6 +101,10 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     await write(10);
     for (const family of ['few', 'one']) await call('Admins.setScope', table, family, 1);
     await call('Admins.addPeer', 'moved', cluster.key, [table]);
+    await write(1);
+    await expect
+      .poll(async () => (await run('status')).stdout, SETTLED)
+      .toMatch(/Refused HBase at .*shop.* It last tried/);
     const [imported] = await Promise.all([run('import', table, '--from-hbase', hbase.key), write(20)]);
     expect(imported).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Imported \d+ rows into shop:moved/) });
     await expect.poll(() => differences(db, table), SETTLED).toEqual([]);
@@ -129,6 +133,18 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     const { peers } = await db.admin.replicationStatus();
     expect(peers[0].queues[0].rowsShipped).toBe(3);
     await call('Admins.removePeer', 'moved');
+  });
+
+  test('an import names the settings that would surprise later, and stops at a cell with its own TTL', async () => {
+    const { db, run } = await startWalship();
+    const f = { REPLICATION_SCOPE: 1, TTL: 86_400, NEW_VERSION_BEHAVIOR: true, KEEP_DELETED_CELLS: 'TRUE' };
+    await Promise.all([call('Admins.createTable', 'unusual', { f }, []), db.admin.createTable('unusual', ['f'])]);
+    await call('Sources.putWithTtl', 'unusual', 'x');
+    const { code, stderr } = await run('import', 'unusual', '--from-hbase', hbase.key);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(
+      /SCOPE 0 here.*TTL here.*NEW_VERSION_BEHAVIOR.*KEEP_DELETED_CELLS.*Row 'x'.*TTL of its own/s,
+    );
   });
 
   test('a table that HBase refuses waits alone, with the reason, until that is mended', async () => {

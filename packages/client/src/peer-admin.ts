@@ -29,7 +29,7 @@ export type {
   TableFamilies,
 } from '@walship/wire-protocol';
 
-export { describeCopy, describeHorizon } from '@walship/wire-protocol';
+export { describeCopy, describeHorizon, describeRefusal } from '@walship/wire-protocol';
 
 const ASK_ANOTHER_MS = 250;
 

@@ -42,6 +42,8 @@ export interface ReceiverOptions {
   /** A client of the server's own cluster. */
   readonly cluster: Cluster;
   readonly settings?: Partial<ReceiverSettings>;
+  /** For the server's status. */
+  readonly hbaseRefusal?: () => SinkStatus['hbaseRefusal'];
 }
 
 export type ReceiveBatch = (
@@ -55,7 +57,7 @@ export function receiveReplication(options: ReceiverOptions): ReceiveBatch {
   const receiver = new Receiver(options.cluster, { ...DEFAULT_RECEIVER_SETTINGS, ...options.settings });
   options.rpc.handle({
     replicate: (request, body, { signal }) => receiver.receive(request, body, signal),
-    sinkStatus: () => receiver.status,
+    sinkStatus: () => ({ ...receiver.status, hbaseRefusal: options.hbaseRefusal?.() }),
   });
   return (request, body, signal) => receiver.receive(request, body, signal);
 }

@@ -10,7 +10,8 @@ import {
   printable,
 } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { type HBaseFamily, type HBaseSelection, HBaseTable, type RowDifference } from '@walship/hbase';
+import { type DescribedFamily, type HBaseSelection, HBaseTable, type RowDifference } from '@walship/hbase';
+import type { FamilySchema } from '@walship/wire-protocol';
 import { BulkError, badArgument } from '../bulk/errors.js';
 import { rangeOf, type SelectionOptions } from '../bulk/export/selection.js';
 import { counted, Progress } from '../bulk/progress.js';
@@ -80,13 +81,13 @@ export async function compareWithHBase(
   if (badRows === 0) process.exitCode = 0;
 }
 
-function chosenFamilies({ name, families }: HBaseTable, { family }: HBaseOptions): readonly HBaseFamily[] {
+function chosenFamilies({ name, families }: HBaseTable, { family }: HBaseOptions): readonly DescribedFamily[] {
   const chosen = families.filter((each) => family === undefined || each.name === family);
   if (chosen.length > 0) return chosen;
   throw badArgument(`In HBase, table ${name} has ${families.map((each) => each.name).join(', ')}, and no '${family}'.`);
 }
 
-function selectionOf(families: readonly HBaseFamily[], options: HBaseOptions, progress: Progress): HBaseSelection {
+function selectionOf(families: readonly DescribedFamily[], options: HBaseOptions, progress: Progress): HBaseSelection {
   const onWait = (error: unknown): void => progress.say(`Waiting for HBase. ${messageOf(error)}`);
   return { ...rangeOf(options), families: families.map(({ name }) => name), onWait };
 }
@@ -95,7 +96,7 @@ function selectionOf(families: readonly HBaseFamily[], options: HBaseOptions, pr
 async function prepare(
   db: Database,
   table: string,
-  families: readonly HBaseFamily[],
+  families: readonly DescribedFamily[],
   progress: Progress,
 ): Promise<void> {
   const ifExists = (error: unknown): void => {
@@ -111,13 +112,25 @@ async function prepare(
     .then(() => progress.say(`Created table ${table} with the families that it has in HBase.`), ifExists);
 
   const schema = await db.admin.describeTable(table);
-  for (const { name, versions, minVersions, ttlSeconds, replicationScope } of families) {
+  for (const theirs of families) {
+    const { name, versions, minVersions, ttlSeconds } = theirs;
     const ours = schema.families.find((family) => family.name === name);
     if (!ours || ours.versions < versions || ours.minVersions < minVersions || ours.ttlSeconds < ttlSeconds) {
       const alter = `alter '${table}', {NAME => '${name}', VERSIONS => ${versions}, MIN_VERSIONS => ${minVersions}, TTL => ${ttlSeconds}}`;
       throw badArgument(`Table ${table} would not keep all of HBase's family ${name}. Run here: ${alter}`);
     }
-    if (replicationScope === 0)
-      progress.say(`Family ${name} has REPLICATION_SCOPE 0 in HBase, so its later changes will not follow.`);
+    for (const caveat of caveatsOf(theirs, ours)) progress.say(`Family ${name} ${caveat}.`);
   }
+}
+
+/** What does not stop the import, and would otherwise be found out only after the cut-over. */
+function* caveatsOf(theirs: DescribedFamily, ours: FamilySchema): Generator<string> {
+  if (theirs.replicationScope === 0) yield 'has REPLICATION_SCOPE 0 in HBase, so its later changes will not follow';
+  else if (ours.replicationScope === 0)
+    yield 'has REPLICATION_SCOPE 0 here, so its changes go to no peer or sink, and not back to HBase';
+  if (ours.versions > theirs.versions || ours.minVersions > theirs.minVersions || ours.ttlSeconds > theirs.ttlSeconds)
+    yield 'has a higher VERSIONS, MIN_VERSIONS or TTL here, so it will show cells that HBase has let go';
+  if (theirs.hasNewVersionBehavior)
+    yield 'has NEW_VERSION_BEHAVIOR in HBase, whose order its replication does not keep, so later changes may read differently here';
+  if (theirs.keepsDeletedCells) yield 'has KEEP_DELETED_CELLS in HBase, and its deleted cells are not kept here';
 }

@@ -1,7 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ClusterStatus, connect, type Database, WalshipError } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { describeCopy, describeHorizon, printable, type ReplicationStatus } from '@walship/wire-protocol';
+import {
+  describeCopy,
+  describeHorizon,
+  describeRefusal,
+  printable,
+  type ReplicationStatus,
+} from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { oneLine } from '../errors.js';
 import { formatBytes, formatDuration, formatTable, inert } from '../format.js';
@@ -83,6 +89,9 @@ function describe({ key, clusterId, servers, unreachable, peers, replication, ho
     ...replication
       .filter(({ name, error }) => error && servers.some((server) => server.name === name))
       .map(({ name, error }) => `Server ${name}: ${error}`),
+    ...replication.flatMap(({ name, sink }) =>
+      sink?.hbaseRefusal ? `Server ${name}: ${describeRefusal(sink.hbaseRefusal)}` : [],
+    ),
     ...peers.flatMap(({ id, copies, warning, reason }) =>
       [...copies.map(describeCopy), warning, reason].filter(Boolean).map((line) => `Peer ${id}: ${line}`),
     ),

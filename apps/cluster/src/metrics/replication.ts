@@ -142,6 +142,11 @@ export const OWN_REPLICATION_FAMILIES: readonly Family<OwnReplication>[] = [
     '1 while it cannot store offsets, take queues over or delete old logs.',
     ({ error }) => +(error !== null),
   ],
+  [
+    'walship_hbase_refused',
+    '1 while HBase is held up by a call that this server refuses.',
+    ({ sink }) => +(sink.hbaseRefusal !== undefined),
+  ],
   ['walship_received_batches_total', 'Batches received from other clusters.', ({ sink }) => sink.batchesApplied],
   ['walship_received_bytes_total', 'Bytes of edits received from other clusters.', ({ sink }) => sink.bytesApplied],
   [

@@ -24,6 +24,11 @@ export interface HBaseFamily {
   readonly replicationScope: 0 | 1;
 }
 
+export interface DescribedFamily extends HBaseFamily {
+  readonly hasNewVersionBehavior: boolean;
+  readonly keepsDeletedCells: boolean;
+}
+
 function tableNameOf(table: string): TableName {
   return { namespace: namespaceOf(table), qualifier: table.slice(table.indexOf(':') + 1) };
 }
@@ -35,7 +40,7 @@ export class HBaseMaster extends HBaseConnection {
   }
 
   /** Sorted by name. Undefined if there is no such table. */
-  async families(table: string): Promise<(HBaseFamily & { readonly hasNewVersionBehavior: boolean })[] | undefined> {
+  async families(table: string): Promise<DescribedFamily[] | undefined> {
     const request = TableNames.encode({ tables: [tableNameOf(table)] });
     const { result } = await this.call('GetTableDescriptors', request, CALL_TIMEOUT_MS);
     return TableSchemas.decode(result).schemas[0]?.families.map(({ name, attributes }) => {
@@ -47,6 +52,7 @@ export class HBaseMaster extends HBaseConnection {
         ttlSeconds: Number(values.get('TTL') ?? FOREVER),
         replicationScope: Number(values.get('REPLICATION_SCOPE') ?? 0) > 0 ? 1 : 0,
         hasNewVersionBehavior: values.get('NEW_VERSION_BEHAVIOR')?.toLowerCase() === 'true',
+        keepsDeletedCells: (values.get('KEEP_DELETED_CELLS') ?? 'false').toLowerCase() !== 'false',
       };
     });
   }

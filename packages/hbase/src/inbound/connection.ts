@@ -40,7 +40,7 @@ export class Connection {
     });
     socket.on('drain', () => this.#startCalls());
     socket.on('timeout', () => {
-      if (this.#reader) owner.onFault(this.#from, `It stalled for ${silenceMsMax} ms, and was disconnected.`);
+      if (this.#reader) this.#noteSlowness(`It stalled for ${silenceMsMax} ms`);
       socket.destroy();
     });
     socket.on('close', () => this.#end());
@@ -68,8 +68,12 @@ export class Connection {
   }
 
   dropAsSlow(): void {
-    this.#owner.onFault(this.#from, 'It sent a call too slowly while others waited for room, and was disconnected.');
+    this.#noteSlowness('It sent a call too slowly while others waited for room');
     this.#socket.destroy();
+  }
+
+  #noteSlowness(cause: string): void {
+    this.#owner.onFault(this.#from, new WalshipError('TIMEOUT', `${cause}, and was disconnected.`));
   }
 
   #mayStartCall(): boolean {

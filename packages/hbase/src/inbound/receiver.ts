@@ -1,5 +1,12 @@
 import type { Socket } from 'node:net';
-import { isWalshipError, type Logger, messageOf, WalshipError } from '@walship/wire-protocol';
+import {
+  type HBaseRefusal,
+  isTransient,
+  isWalshipError,
+  type Logger,
+  messageOf,
+  WalshipError,
+} from '@walship/wire-protocol';
 import { ExceptionClass, exceptionOf } from '../protocol/exceptions.js';
 import { encodeException, encodeResponse, type Request } from '../protocol/frames.js';
 import { Codec } from '../protocol/key-values.js';
@@ -7,6 +14,7 @@ import { ADMIN_SERVICE, REPLICATE_WAL_ENTRY } from '../protocol/replication-mess
 import type { ConnectionHeader, Exception } from '../protocol/rpc-messages.js';
 import { Connection, type ConnectionOwner } from './connection.js';
 import { type Destination, replicate } from './replicate.js';
+import { StandingRefusal } from './standing-refusal.js';
 
 const REASON_LENGTH_MAX = 1000;
 /** For a call that names no timeout. */
@@ -30,15 +38,21 @@ export interface HBaseReceiverOptions extends Destination {
 export class HBaseReceiver {
   readonly #options: HBaseReceiverOptions;
   readonly #connections = new Set<Connection>();
+  readonly #standing = new StandingRefusal();
   #pace: { readonly connection: Connection; readonly timer: NodeJS.Timeout } | undefined;
   readonly #owner: ConnectionOwner = {
     answer: (...call) => this.#answer(...call),
     onChange: (connection) => this.#share(connection),
-    onFault: (from, error) => this.#log(from, error),
+    onFault: (from, error) => this.#report(from, error),
   };
 
   constructor(options: HBaseReceiverOptions) {
     this.#options = options;
+  }
+
+  /** What HBase was last refused, unless that call has since been applied or no longer comes. */
+  get refusal(): HBaseRefusal | undefined {
+    return this.#standing.current;
   }
 
   /** Takes a socket with all its bytes unread. Its errors and its closing are the caller's. */
@@ -91,9 +105,10 @@ export class HBaseReceiver {
       const trouble = this.#options.unavailable?.();
       if (trouble) throw new WalshipError('NOT_SERVING', `This server takes no edits now (${trouble}).`);
       await replicate(this.#options, call, stop.signal);
+      this.#standing.noteApplied(call.parameter);
       return encodeResponse(call.callId);
     } catch (error) {
-      if (!gone.aborted) this.#log(from, error);
+      if (!gone.aborted) this.#report(from, error, call.parameter);
       return encodeException(call.callId, exceptionFor(error));
     } finally {
       clearTimeout(timer);
@@ -101,8 +116,10 @@ export class HBaseReceiver {
     }
   }
 
-  #log(from: string, error: unknown): void {
-    this.#options.logger.warn({ from }, `Refused HBase at ${from}: ${reasonFor(error)}`);
+  #report(from: string, error: unknown, parameter?: Buffer): void {
+    const message = `Refused HBase at ${from}: ${reasonFor(error)}`;
+    this.#options.logger.warn({ from }, message);
+    if (!isTransient(error)) this.#standing.noteRefused(message, parameter);
   }
 }
 

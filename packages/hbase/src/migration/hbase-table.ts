@@ -1,6 +1,6 @@
 import type { Cluster } from '@walship/client';
 import { type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
-import { type HBaseFamily, HBaseMaster } from '../client/master.js';
+import { type DescribedFamily, HBaseMaster } from '../client/master.js';
 import { readRegistry } from '../client/registry.js';
 import { type Page, scanTable } from '../client/scan.js';
 import { compareRows, type RowDifference } from './compare-rows.js';
@@ -16,7 +16,7 @@ export interface HBaseSelection extends Partial<KeyRange> {
 /** A table of a running HBase, read through its own protocol. */
 export class HBaseTable {
   readonly name: string;
-  readonly families: readonly HBaseFamily[];
+  readonly families: readonly DescribedFamily[];
   readonly #key: string;
   readonly #clusterId: string;
 
@@ -29,7 +29,7 @@ export class HBaseTable {
     return new HBaseTable(key, clusterId, name, families);
   }
 
-  private constructor(key: string, clusterId: string, name: string, families: readonly HBaseFamily[]) {
+  private constructor(key: string, clusterId: string, name: string, families: readonly DescribedFamily[]) {
     this.#key = key;
     this.#clusterId = clusterId;
     this.name = name;

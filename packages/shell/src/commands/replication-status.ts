@@ -1,4 +1,4 @@
-import { type Admin, describeCopy, describeHorizon } from '@walship/client';
+import { type Admin, describeCopy, describeHorizon, describeRefusal } from '@walship/client';
 import type { Output } from '../output.js';
 
 type Status = Awaited<ReturnType<Admin['replicationStatus']>>;
@@ -46,6 +46,7 @@ export function printReplicationStatus(
       out.line(
         `       SINK  : AgeOfLastAppliedOp=${sink.ageOfLastAppliedMs}, TimeStampsOfLastAppliedOp=${javaDate(sink.lastAppliedAtMs)}`,
       );
+      if (sink.hbaseRefusal) out.line(`         Stuck: ${describeRefusal(sink.hbaseRefusal)}`);
     }
     if (error) out.line(`       Problem: ${error}`);
   }

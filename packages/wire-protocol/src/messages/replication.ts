@@ -171,6 +171,17 @@ export interface PeerStatus extends Backlog {
   readonly verify: VerifyStatus | null;
 }
 
+/** HBase ships nothing that lies behind a refused call. */
+export interface HBaseRefusal {
+  readonly message: string;
+  /** When the call last came. */
+  readonly atMs: number;
+}
+
+export function describeRefusal({ message, atMs }: HBaseRefusal): string {
+  return `${message} It last tried at ${new Date(atMs).toISOString()}.`;
+}
+
 /** What one server has received from other clusters. */
 export interface SinkStatus {
   readonly startedAtMs: number;
@@ -181,6 +192,7 @@ export interface SinkStatus {
   readonly ageOfLastAppliedMs: number;
   /** When edits were last applied, for each of the latest paths that brought any. */
   readonly arrivals: readonly { readonly path: readonly string[]; readonly atMs: number }[];
+  readonly hbaseRefusal?: HBaseRefusal;
 }
 
 export interface ServerReplicationStatus {

@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import type { HBaseRefusal } from '@walship/wire-protocol';
+
+/** HBase repeats a refused call at least every five minutes, so one that has not come for longer is no longer sent. */
+const STANDS_MS = 6 * 60_000;
+
+/** The refusal that HBase is stuck behind. Its other logs go on meanwhile, so only that very call's success ends it. */
+export class StandingRefusal {
+  #latest: { readonly refusal: HBaseRefusal; readonly call: string | undefined } | undefined;
+
+  get current(): HBaseRefusal | undefined {
+    if (this.#latest && Date.now() - this.#latest.refusal.atMs > STANDS_MS) this.#latest = undefined;
+    return this.#latest?.refusal;
+  }
+
+  /** `parameter` lists the call's entries. A refused connection has none. */
+  noteRefused(message: string, parameter?: Buffer): void {
+    this.#latest = { refusal: { message, atMs: Date.now() }, call: parameter && digestOf(parameter) };
+  }
+
+  noteApplied(parameter: Buffer): void {
+    if (this.current && this.#latest?.call === digestOf(parameter)) this.#latest = undefined;
+  }
+}
+
+function digestOf(parameter: Buffer): string {
+  return createHash('sha256').update(parameter).digest('base64');
+}
