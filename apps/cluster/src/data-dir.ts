@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { link, mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import fs, { existsSync } from 'node:fs';
+import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { decodeClusterId, encodeClusterId, isCoordError, type Session } from '@walship/coord';
+import { syncFolder } from '@walship/wal';
 import { codeOf, oneLine, SetupError } from './errors.js';
 
 const FORMAT = 1;
@@ -140,18 +141,13 @@ async function publish(
 
 /** Syncs a folder and those above it, which this or another server may have just made. */
 export async function syncWayTo(folder: string): Promise<void> {
-  await syncFolder(folder);
+  await syncFolder(fs, folder);
   for (let path = resolve(folder); path !== dirname(path); path = dirname(path)) {
-    await syncFolder(dirname(path)).catch((error) => {
+    await syncFolder(fs, dirname(path)).catch((error) => {
       // Such a folder is not one that a server made.
       if (!['EACCES', 'EPERM', 'EINVAL', 'EROFS'].includes(codeOf(error) ?? '')) throw error;
     });
   }
-}
-
-async function syncFolder(path: string): Promise<void> {
-  const handle = await open(path, 'r');
-  await handle.sync().finally(() => handle.close());
 }
 
 function unusable(dataDir: string, error: unknown): SetupError {

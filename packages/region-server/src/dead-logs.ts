@@ -3,7 +3,7 @@ import { isCoordError, type Session } from '@walship/coord';
 import { comparePositions, type LogFolder, type LogPosition, WalError } from '@walship/wal';
 import { WalshipError } from '@walship/wire-protocol';
 import { paths, type SealedLog, type ServerLogRecord } from './state/records.js';
-import { childrenOf, commit, createNode, readNode, setNode } from './state/znodes.js';
+import { commit, createNode, readNode, setNode } from './state/znodes.js';
 
 const RESTORE_SETTLE_MS = 1000;
 
@@ -44,7 +44,7 @@ export class DeadLogs {
   }
 
   async retired(): Promise<string[]> {
-    const servers = await childrenOf(this.#session, paths.logs);
+    const servers = await this.#session.childNames(paths.logs);
     const records = await Promise.all(servers.map((server) => this.#recordOf(server)));
     return servers.filter((_, index) => records[index]?.retired);
   }

@@ -28,7 +28,7 @@ import type { Region } from './region/region.js';
 import { noReplication, type ReplicationHooks } from './replication-hooks.js';
 import { defaultRegionServerSettings, type RegionServerSettings } from './settings.js';
 import { type PastDropRecord, paths, type TableRecord } from './state/records.js';
-import { childrenOf, readNode } from './state/znodes.js';
+import { readNode } from './state/znodes.js';
 
 /** The part of `node:fs` that a region server uses. */
 export type Disk = LogDisk & StoreDisk & SweepDisk;
@@ -116,7 +116,7 @@ export class RegionServer {
   /** Every table as the coordinator has it. It needs no master. */
   async tables(watcher?: Watcher): Promise<TableSchema[]> {
     const { session } = this.#options;
-    const names = await childrenOf(session, paths.tables, watcher);
+    const names = await session.childNames(paths.tables, watcher);
     const nodes = await Promise.all(names.map((name) => readNode<TableRecord>(session, paths.table(name), watcher)));
     return nodes.flatMap((node) => node?.value.schema ?? []);
   }
@@ -124,7 +124,7 @@ export class RegionServer {
   /** The latest tables that were dropped. */
   async pastDrops(): Promise<PastDropRecord[]> {
     const { session } = this.#options;
-    const names = await childrenOf(session, paths.pastDrops);
+    const names = await session.childNames(paths.pastDrops);
     const nodes = await Promise.all(names.map((name) => readNode<PastDropRecord>(session, paths.pastDrop(name))));
     return nodes.flatMap((node) => node?.value ?? []);
   }

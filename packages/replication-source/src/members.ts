@@ -1,7 +1,7 @@
 import type { Cluster } from '@walship/client';
 import type { Session } from '@walship/coord';
 import { Backoff, isTransient, type MethodName, type Reply, type RequestOf } from '@walship/wire-protocol';
-import { childNames, SERVERS } from './znodes.js';
+import { SERVERS } from './znodes.js';
 
 /** The servers of this cluster, as one of them calls on the others. */
 export class Members {
@@ -14,7 +14,7 @@ export class Members {
   }
 
   list(): Promise<string[]> {
-    return childNames(this.#session, SERVERS);
+    return this.#session.childNames(SERVERS);
   }
 
   /** One attempt. */

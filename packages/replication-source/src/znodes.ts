@@ -1,4 +1,4 @@
-import { isCoordError, type Session, type Watcher } from '@walship/coord';
+import { isCoordError, type Session } from '@walship/coord';
 import { retry } from '@walship/wire-protocol';
 
 export const CLUSTER_ID = '/hbaseid';
@@ -14,11 +14,6 @@ export const WATERMARKS = '/replication/watermarks';
 export const TIMEKEEPER = '/replication/timekeeper';
 /** Beside a dead server's queues, so no peer may have this id. */
 export const LOCK = 'lock';
-
-/** Sorted; none if the znode is absent. */
-export async function childNames(session: Session, path: string, watcher?: Watcher): Promise<string[]> {
-  return (await session.children(path, watcher))?.names ?? [];
-}
 
 /**
  * Repeats a step that reads the tree and then changes it, for as long as its write is lost or finds the tree changed.

@@ -10,7 +10,6 @@ import {
 import { Contents } from './contents.js';
 import type { StoreHost } from './host.js';
 import { totalBytes } from './jobs/compaction-policy.js';
-import { newestOf } from './jobs/job.js';
 import { getRows } from './read/get.js';
 import { Reader } from './read/reader.js';
 import { scanPage } from './read/scan.js';
@@ -96,11 +95,6 @@ export class Store {
   /** Likewise for compactions. */
   get compactionFailure(): string | undefined {
     return this.#upkeep.compactionFailure;
-  }
-
-  /** The millisecond of the newest stamp ever added, even if that edit has been folded away; -1 if none. */
-  get newestStampMs(): number {
-    return newestOf(this.#contents.summaries());
   }
 
   /** Takes a valid, stamped and logged block of stored cell types, whose rows lie in the range. Sequences must rise. */

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { WalshipError } from '@walship/wire-protocol';
+import { Mutex, WalshipError } from '@walship/wire-protocol';
 import type { Contents, HeldFile } from './contents.js';
 import { syncParents } from './disk.js';
 import { FILE_EXTENSION } from './file/format.js';
@@ -47,7 +47,7 @@ export class Upkeep implements Tenant {
   #filesMade = 0;
   #isFolderSynced = false;
   #flushedSequence: number | undefined;
-  #commits: Promise<unknown> = Promise.resolve();
+  readonly #commits = new Mutex();
   #closing: Promise<void> | undefined;
 
   constructor(host: StoreHost, store: Store, options: Required<StoreOptions>, contents: Contents, reader: Reader) {
@@ -266,9 +266,7 @@ export class Upkeep implements Tenant {
   }
 
   async #commit(merged: Merged): Promise<void> {
-    const committed = this.#commits.then(() => this.#install(merged));
-    this.#commits = committed.catch(() => {});
-    await committed;
+    await this.#commits.run(() => this.#install(merged));
     const replaced = merged.files.filter(({ name }) => !this.#options.isShared(name));
     await Promise.all(replaced.map(({ name }) => this.#delete(name)));
   }

@@ -53,7 +53,7 @@ test('deletes free their space by themselves once the horizon passes, and the ne
   expect(scan(store, STORED)).toHaveLength(200);
   rig.horizonMs = 2;
   await review();
-  expect([store.fileBytes, (await rig.open(rig.stateOf(store))).newestStampMs]).toEqual([0, 2]);
+  expect([store.fileBytes, scan(await rig.open(rig.stateOf(store)), STORED)]).toEqual([0, []]);
   await review();
   expect(vi.getTimerCount()).toBe(0);
 });

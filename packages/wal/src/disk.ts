@@ -54,7 +54,7 @@ export async function release(handle: DiskFile | undefined): Promise<void> {
   await handle?.close().catch(() => {});
 }
 
-export async function syncDirectory(disk: Disk, path: string): Promise<void> {
+export async function syncFolder(disk: Disk, path: string): Promise<void> {
   const handle = await disk.promises.open(path, 'r');
   try {
     await handle.sync();
@@ -66,7 +66,7 @@ export async function syncDirectory(disk: Disk, path: string): Promise<void> {
 /** Makes the way to `path` durable, whoever created it. A directory that cannot be synced is not one that we made. */
 export async function syncAncestors(disk: Disk, path: string): Promise<void> {
   for (let child = path; dirname(child) !== child; child = dirname(child)) {
-    await tolerating(['EACCES', 'EPERM', 'EINVAL', 'EROFS'], syncDirectory(disk, dirname(child)));
+    await tolerating(['EACCES', 'EPERM', 'EINVAL', 'EROFS'], syncFolder(disk, dirname(child)));
   }
 }
 

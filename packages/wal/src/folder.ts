@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { type Disk, GONE, syncDirectory, tolerating } from './disk.js';
+import { type Disk, GONE, syncFolder, tolerating } from './disk.js';
 import { corrupt, missing, WalError } from './errors.js';
 import { CONTINUES, FILE_HEADER_BYTES, frameOffset } from './format.js';
 import { InputFile } from './input-file.js';
@@ -46,7 +46,7 @@ export class LogFolder {
       throw new WalError('WAL_EXISTS', `${owner} has already had a log in ${layout.logs}; use a new owner name.`);
     }
     await this.#disk.promises.mkdir(folder, { mode: 0o700 });
-    await syncDirectory(this.#disk, layout.logs);
+    await syncFolder(this.#disk, layout.logs);
     return LogWriter.start(layout, owner, options);
   }
 
@@ -77,12 +77,12 @@ export class LogFolder {
         await tolerating(GONE, promises.rename(join(folder, name), join(layout.archive, name)));
       }
       // The new names become durable before the loss of the old ones does.
-      await syncDirectory(this.#disk, layout.archive);
+      await syncFolder(this.#disk, layout.archive);
       await layout.syncIfPresent(folder);
       // A folder that still holds something stays listed as an owner, for a later call.
       if (isWhole) await tolerating([...GONE, 'ENOTEMPTY'], promises.rmdir(folder));
     }
-    if (isWhole) await syncDirectory(this.#disk, layout.logs);
+    if (isWhole) await syncFolder(this.#disk, layout.logs);
   }
 
   /** The owners that have a folder in `WALs/`, sealed or not. */

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { type Disk, type DiskFile, GONE, syncAncestors, syncDirectory, tolerating } from './disk.js';
+import { type Disk, type DiskFile, GONE, syncAncestors, syncFolder, tolerating } from './disk.js';
 import { WalError } from './errors.js';
 
 const FENCED_SUFFIX = '-splitting';
@@ -86,7 +86,7 @@ export class Layout {
 
   /** Syncs a folder that another process may have moved or removed. */
   async syncIfPresent(folder: string): Promise<void> {
-    await tolerating(GONE, syncDirectory(this.disk, folder));
+    await tolerating(GONE, syncFolder(this.disk, folder));
   }
 
   async #names(folder: string): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { join } from 'node:path';
-import { type Disk, type DiskFile, isLocal, release, syncDirectory, writeFully } from './disk.js';
+import { type Disk, type DiskFile, isLocal, release, syncFolder, writeFully } from './disk.js';
 import {
   encodeFileHeader,
   encodeGroup,
@@ -63,7 +63,7 @@ export class OutputFile {
     }
     try {
       await handle.sync();
-      await syncDirectory(layout.disk, layout.live(owner));
+      await syncFolder(layout.disk, layout.live(owner));
     } catch (error) {
       await release(handle);
       throw error;

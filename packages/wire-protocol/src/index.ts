@@ -29,6 +29,7 @@ export * from './messages/methods.js';
 export * from './messages/regions.js';
 export * from './messages/replication.js';
 export * from './messages/verify.js';
+export * from './mutex.js';
 export * from './retry.js';
 export * from './rpc/buffer-budget.js';
 export type { RpcLimits } from './rpc/capacity.js';

@@ -111,6 +111,11 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
     }));
   }
 
+  /** Sorted; none if the znode is absent. */
+  async childNames(path: string, watcher?: Watcher): Promise<string[]> {
+    return (await this.children(path, watcher))?.names ?? [];
+  }
+
   /** Resolves to the path created, which differs from `path` only if sequential. */
   create(path: string, data?: NodeData, options: CreateOptions = {}): Promise<string> {
     const readPath = (reader: Reader): string => reader.string().slice(this.#root.length) || '/';

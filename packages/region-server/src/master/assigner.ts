@@ -1,7 +1,7 @@
 import { Reconciler, type Watcher } from '@walship/coord';
 import { Backoff, isTransient, messageOf, WalshipError } from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
-import { childrenOf, commit, setNode } from '../state/znodes.js';
+import { commit, setNode } from '../state/znodes.js';
 import type { Catalog, RegionEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 import { Placement } from './placement.js';
@@ -104,8 +104,8 @@ export class Assigner {
     const { session } = this.#context;
     const previous = this.#live;
     const [draining, live] = await Promise.all([
-      childrenOf(session, paths.draining, watcher),
-      childrenOf(session, paths.servers, watcher),
+      session.childNames(paths.draining, watcher),
+      session.childNames(paths.servers, watcher),
     ]);
     this.#draining = draining;
     this.#live = new Set(live);

@@ -9,7 +9,7 @@ import {
   WalshipError,
 } from '@walship/wire-protocol';
 import { paths, type RegionRecord, rangeOf, type TableRecord } from '../state/records.js';
-import { childrenOf, readNode, type Versioned } from '../state/znodes.js';
+import { readNode, type Versioned } from '../state/znodes.js';
 
 export interface RegionEntry extends RegionAddress, KeyRange {
   record: Versioned<RegionRecord>;
@@ -47,7 +47,7 @@ export class Catalog extends EventEmitter<{ change: [] }> {
   static async load(session: Session): Promise<Catalog> {
     const catalog = new Catalog(session);
     await session.sync();
-    await Promise.all((await childrenOf(session, paths.tables)).map((name) => catalog.loadTable(name)));
+    await Promise.all((await session.childNames(paths.tables)).map((name) => catalog.loadTable(name)));
     return catalog;
   }
 
@@ -89,7 +89,7 @@ export class Catalog extends EventEmitter<{ change: [] }> {
   async loadTable(name: string): Promise<void> {
     const record = await readNode<TableRecord>(this.#session, paths.table(name));
     const incarnation = record?.value.schema.incarnation;
-    const ids = incarnation ? await childrenOf(this.#session, paths.regions(incarnation)) : [];
+    const ids = incarnation ? await this.#session.childNames(paths.regions(incarnation)) : [];
     const regions = incarnation ? await Promise.all(ids.map((id) => this.#read({ table: name, incarnation, id }))) : [];
     for (const id of this.#tables.get(name)?.regions.keys() ?? []) this.#regions.delete(id);
     this.#tables.delete(name);

@@ -1,7 +1,7 @@
 import type { Operation } from '@walship/coord';
 import { encodeLogRecord, type TableSchema } from '@walship/wire-protocol';
 import { type DropRecord, type PastDropRecord, paths } from '../state/records.js';
-import { childrenOf, commit, createNode, readNode } from '../state/znodes.js';
+import { commit, createNode, readNode } from '../state/znodes.js';
 import type { MasterContext } from './context.js';
 
 /** So many are kept, for sinks whose logs were let go. */
@@ -14,7 +14,7 @@ export function noteOfDrop({ name, incarnation }: TableSchema): Operation {
 
 /** Calls must not overlap. */
 export async function logDrops({ session, log, lease }: MasterContext): Promise<void> {
-  for (const incarnation of await childrenOf(session, paths.drops)) {
+  for (const incarnation of await session.childNames(paths.drops)) {
     const note = await readNode<DropRecord>(session, paths.drop(incarnation));
     if (!note) continue;
     const { table, timeMs: writeTimeMs } = note.value;
@@ -22,7 +22,7 @@ export async function logDrops({ session, log, lease }: MasterContext): Promise<
     await log.append(encodeLogRecord({ type: 'schema', ...origin, schema: null }));
     // Held after the sync, the lease proves that the record is before the log's seal.
     await lease.held();
-    for (const name of (await childrenOf(session, paths.pastDrops)).sort().slice(0, 1 - PAST_DROPS_MAX)) {
+    for (const name of (await session.childNames(paths.pastDrops)).sort().slice(0, 1 - PAST_DROPS_MAX)) {
       await commit(session, { type: 'delete', path: paths.pastDrop(name) });
     }
     const past = { ...note.value, incarnation } satisfies PastDropRecord;

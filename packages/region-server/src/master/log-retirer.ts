@@ -1,7 +1,6 @@
 import { Reconciler, type Watcher } from '@walship/coord';
 import { messageOf } from '@walship/wire-protocol';
 import { paths } from '../state/records.js';
-import { childrenOf } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';
 import type { Catalog } from './catalog.js';
 import type { MasterContext } from './context.js';
@@ -31,8 +30,8 @@ export class LogRetirer {
   async #reconcile(watcher: Watcher): Promise<void> {
     const { session, deadLogs, onArchived } = this.#context;
     // In this order, so that a server that joins meanwhile is not taken for dead.
-    const owners = await childrenOf(session, paths.logs);
-    const live = await childrenOf(session, paths.servers, watcher);
+    const owners = await session.childNames(paths.logs);
+    const live = await session.childNames(paths.servers, watcher);
     const retired = await deadLogs.retired();
     const dead = owners.filter((server) => !live.includes(server) && !retired.includes(server));
     this.#isWaiting = dead.length > 0;

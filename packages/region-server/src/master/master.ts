@@ -1,5 +1,4 @@
-import { type Handlers, isTransient, type MasterMethods, messageOf } from '@walship/wire-protocol';
-import { Mutex } from '../mutex.js';
+import { type Handlers, isTransient, type MasterMethods, Mutex, messageOf } from '@walship/wire-protocol';
 import { Assigner } from './assigner.js';
 import { Catalog } from './catalog.js';
 import type { MasterContext } from './context.js';

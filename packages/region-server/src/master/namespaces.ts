@@ -3,13 +3,13 @@ import {
   checkNamespaceName,
   DEFAULT_NAMESPACE,
   type Handlers,
+  type Mutex,
   type NamespaceSchema,
   namespaceOf,
   WalshipError,
 } from '@walship/wire-protocol';
-import type { Mutex } from '../mutex.js';
 import { type NamespaceRecord, paths } from '../state/records.js';
-import { childrenOf, commit, createNode, readNode, setNode } from '../state/znodes.js';
+import { commit, createNode, readNode, setNode } from '../state/znodes.js';
 import type { Catalog } from './catalog.js';
 import { changedAttributes } from './schema-changes.js';
 
@@ -31,7 +31,7 @@ export class Namespaces {
   readonly handlers: Handlers<'listNamespaces' | 'createNamespace' | 'alterNamespace' | 'dropNamespace'> = {
     listNamespaces: () =>
       this.#changes.run(async () => {
-        const names = new Set([...builtIn, ...(await childrenOf(this.#session, paths.namespaces))]);
+        const names = new Set([...builtIn, ...(await this.#session.childNames(paths.namespaces))]);
         return { namespaces: await Promise.all([...names].sort().map((name) => this.get(name))) };
       }),
 

@@ -1,5 +1,4 @@
-import { type Handlers, printable, ROW_BYTES_MAX, WalshipError } from '@walship/wire-protocol';
-import { Mutex } from '../mutex.js';
+import { type Handlers, Mutex, printable, ROW_BYTES_MAX, WalshipError } from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
 import { commit, createNode } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';

@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import { Reconciler } from '@walship/coord';
-import { messageOf } from '@walship/wire-protocol';
-import type { Mutex } from '../mutex.js';
+import { type Mutex, messageOf } from '@walship/wire-protocol';
 import { isTableFolderName, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
 import { paths } from '../state/records.js';
-import { childrenOf } from '../state/znodes.js';
 import type { Catalog, TableEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 
@@ -52,7 +50,7 @@ export class Sweeper {
   async #sweepTables(): Promise<void> {
     const { session, dataDir, lease } = this.#context;
     const folders = (await this.#list(tablesFolder(dataDir))).filter(isTableFolderName);
-    const incarnations = await childrenOf(session, paths.incarnations);
+    const incarnations = await session.childNames(paths.incarnations);
     await lease.held();
     // Behind any creation under way, whose regions exist before its table does.
     const schemas = await this.#changes.run(async () => this.#catalog.tables.map(({ record }) => record.value.schema));
@@ -87,7 +85,7 @@ export class Sweeper {
     const { session, logs, onArchived } = this.#context;
     const owners = await logs.listOwners();
     await session.sync();
-    const recorded = await childrenOf(session, paths.logs);
+    const recorded = await session.childNames(paths.logs);
     for (const owner of owners.filter((name) => !recorded.includes(name))) {
       await logs.archive(owner);
       onArchived();

@@ -7,13 +7,13 @@ import {
   canonicalTableName,
   generationOf,
   type Handlers,
+  type Mutex,
   namespaceOf,
   type RequestOf,
   retry,
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
-import type { Mutex } from '../mutex.js';
 import { paths, type RegionRecord, type TableRecord } from '../state/records.js';
 import { commit, createNode, setNode } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';

@@ -6,6 +6,7 @@ import {
   inspectBlock,
   isFromHBase,
   type KeyRange,
+  Mutex,
   type ReadOptions,
   type RegionStatus,
   type ScanQuery,
@@ -13,12 +14,12 @@ import {
   WalshipError,
   type WriteRequest,
 } from '@walship/wire-protocol';
-import { Mutex } from '../mutex.js';
 import { newStoreFilePrefix, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
 import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/records.js';
 import { commit, setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
+import { checkQueryTypes } from './field-types.js';
 import { RegionWriter } from './region-writer.js';
 import type { TableRegions } from './table-regions.js';
 
@@ -164,6 +165,7 @@ export class Region {
 
   scan(query: ScanQuery): Answer<'scan'> {
     this.#checkServing();
+    checkQueryTypes(query);
     checkRead(this.#schema, query.options);
     const page = this.#store.scan(query);
     this.#context.work.scanPages++;

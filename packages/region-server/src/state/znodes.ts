@@ -15,10 +15,6 @@ export async function readNode<T>(
   return node && { value: decodeNode<T>(node.data, path), version: node.stat.version };
 }
 
-export async function childrenOf(session: Session, path: string, watcher?: Watcher): Promise<string[]> {
-  return (await session.children(path, watcher))?.names ?? [];
-}
-
 export function createNode(path: string, value: object): Operation {
   return { type: 'create', path, data: encodeNode(value) };
 }

@@ -1,5 +1,6 @@
 import { promisify } from 'node:util';
 import { deflateRaw } from 'node:zlib';
+import { Mutex } from '@walship/wire-protocol';
 import { lengthOf } from './parcel.js';
 
 const deflate = promisify(deflateRaw);
@@ -32,7 +33,7 @@ export class Compressor {
   #linkBytesPerMs = 0;
   #effect = BEST_EFFECT;
   /** One body is compressed at a time. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Mutex();
 
   send<T>(body: readonly Buffer[], send: Send<T>): Promise<T> {
     const bytes = lengthOf(body);
@@ -43,8 +44,7 @@ export class Compressor {
       this.#effect = BEST_EFFECT;
     }
     if (!this.#pays()) return this.#sendPlain(body, bytes, send);
-    const deflated = this.#turn.then(() => (this.#pays() ? this.#deflate(body, bytes) : undefined));
-    this.#turn = deflated.catch(() => {});
+    const deflated = this.#turns.run(async () => (this.#pays() ? this.#deflate(body, bytes) : undefined));
     return deflated.then((small) => (small ? send([small], true) : this.#sendPlain(body, bytes, send)));
   }
 

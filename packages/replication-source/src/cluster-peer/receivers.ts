@@ -4,7 +4,7 @@ import { Backoff, Connection, type Credential, messageOf, WalshipError } from '@
 import { abortable } from '../abortable.js';
 import { type CredentialFor, openPeerSession } from '../peers/credentials.js';
 import { type FoundCluster, findCluster } from '../peers/identity.js';
-import { childNames, SERVERS } from '../znodes.js';
+import { SERVERS } from '../znodes.js';
 import { Connections } from './connections.js';
 
 /** A connection to one server, in whichever protocol. */
@@ -161,7 +161,7 @@ export class Receivers<W extends Wire> {
       async (watcher) => {
         const [found, servers] = await Promise.all([
           findCluster(session, watcher),
-          childNames(session, SERVERS, watcher),
+          session.childNames(SERVERS, watcher),
         ]);
         try {
           if (!found) throw new Error('no cluster has started there. Check the cluster key.');

@@ -3,7 +3,7 @@ import type { Reconciler, Session } from '@walship/coord';
 import type { Chores } from '../chores.js';
 import type { SourceHost } from '../host.js';
 import type { PeerStore } from '../peers/peer-store.js';
-import { childNames, SERVERS } from '../znodes.js';
+import { SERVERS } from '../znodes.js';
 import { type Account, accountOf } from './account.js';
 import { readRecords } from './records.js';
 
@@ -62,7 +62,7 @@ export class Accounts extends EventEmitter<{ change: [] }> {
     const [hints, watcher] = [this.#hints, this.#onHint];
     const [peers, servers] = await Promise.all([
       this.#context.peers.list(watcher),
-      childNames(session, SERVERS, watcher),
+      session.childNames(SERVERS, watcher),
     ]);
     const tables = peers.length > 0 ? await host.tables(watcher) : [];
     const records = await Promise.all(peers.map(({ identity }) => readRecords(session, identity, watcher)));

@@ -5,7 +5,7 @@ import type { TableSchema } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import type { Members } from '../members.js';
 import { deliveredThrough } from '../watermarks/ledger.js';
-import { COPIES, childNames, untilSettled } from '../znodes.js';
+import { COPIES, untilSettled } from '../znodes.js';
 import { accountOf, type TableDebt, wantsPlan } from './account.js';
 import type { AccountsContext } from './accounts.js';
 import { historyOf } from './history.js';
@@ -66,9 +66,9 @@ export function planCopies(context: PlannerContext, identity: string, signal: Ab
 
 /** Removes the records of peers and tables that are gone. A record is younger than both, so it is listed first. */
 export async function pruneRecords({ session, host, peers }: PlannerContext): Promise<void> {
-  const identities = await childNames(session, COPIES);
+  const identities = await session.childNames(COPIES);
   if (identities.length === 0) return;
-  const names = await Promise.all(identities.map((identity) => childNames(session, recordPath(identity))));
+  const names = await Promise.all(identities.map((identity) => session.childNames(recordPath(identity))));
   const [listed, tables] = await Promise.all([peers.list(), host.tables()]);
   const incarnations = new Set(tables.map(({ incarnation }) => incarnation));
   for (const [index, identity] of identities.entries()) {

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { decodeNode, encodeNode, type Operation, type Session, type Watcher } from '@walship/coord';
 import type { CopyStatus } from '@walship/wire-protocol';
-import { COPIES, childNames, untilSettled } from '../znodes.js';
+import { COPIES, untilSettled } from '../znodes.js';
 import { intersect, type KeySet, subtract } from './key-set.js';
 
 /** A table's znode takes no more holes in its keys past this size. */
@@ -54,7 +54,7 @@ export function recordPath(...names: [identity: string, incarnation?: string]): 
 /** The peer's record comes first: it is written last, so the tables' are then at least as new. */
 export async function readRecords(session: Session, identity: string, watcher?: Watcher): Promise<Records> {
   const path = recordPath(identity);
-  const [node, names] = await Promise.all([session.get(path, watcher), childNames(session, path, watcher)]);
+  const [node, names] = await Promise.all([session.get(path, watcher), session.childNames(path, watcher)]);
   const found = await Promise.all(names.map((name) => readTable(session, recordPath(identity, name), watcher)));
   return {
     peer: node && { ...decodeNode<PeerRecord>(node.data, path), version: node.stat.version },

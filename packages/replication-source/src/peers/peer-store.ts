@@ -1,6 +1,6 @@
 import { decodeNode, encodeNode, type Session, type Watcher } from '@walship/coord';
 import { type Peer, type PeerState, peerNotFound, WalshipError } from '@walship/wire-protocol';
-import { childNames, PEERS, untilSettled } from '../znodes.js';
+import { PEERS, untilSettled } from '../znodes.js';
 import { isPeerId } from './peer-rules.js';
 
 /** How many of a peer's latest changes are recognised when they come again. */
@@ -32,7 +32,7 @@ export class PeerStore {
 
   /** Sorted by id, and no older than this call. */
   async list(watcher?: Watcher): Promise<Peer[]> {
-    const [, ids] = await Promise.all([this.#session.sync(), childNames(this.#session, PEERS, watcher)]);
+    const [, ids] = await Promise.all([this.#session.sync(), this.#session.childNames(PEERS, watcher)]);
     const found = await Promise.all(ids.map((id) => this.#read(id, watcher)));
     return found.flatMap((stored) => stored?.peer ?? []);
   }

@@ -1,6 +1,6 @@
 import { encodeNode, isCoordError, type Operation, type Session } from '@walship/coord';
 import type { LogPosition } from '@walship/wal';
-import { type Peer, retry } from '@walship/wire-protocol';
+import { Mutex, type Peer, retry } from '@walship/wire-protocol';
 import { historyOf } from '../copying/history.js';
 import { HOLDERS, SERVERS } from '../znodes.js';
 import {
@@ -23,7 +23,7 @@ export class QueueStore {
   #queues = new Map<string, StoredQueue>();
   /** Whether a failed write has left it unknown what is stored. */
   #isInDoubt = false;
-  #lastWrite: Promise<unknown> = Promise.resolve();
+  readonly #writes = new Mutex();
   #enteredFile = 0;
 
   constructor(session: Session, server: string) {
@@ -45,7 +45,7 @@ export class QueueStore {
   }
 
   enter(file: number): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#writes.run(async () => {
       await this.#write(() =>
         this.queues.filter(({ owner }) => owner === this.#server).map((queue) => [queue, withFile(queue, file)]),
       );
@@ -96,13 +96,7 @@ export class QueueStore {
   }
 
   #change(plan: () => Step[]): Promise<void> {
-    return this.#inTurn(() => this.#write(plan));
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#lastWrite.then(work);
-    this.#lastWrite = done.catch(() => {});
-    return done;
+    return this.#writes.run(() => this.#write(plan));
   }
 
   /** After a lost answer, this reads what is stored and plans again. */

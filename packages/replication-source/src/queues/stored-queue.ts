@@ -1,7 +1,7 @@
 import { decodeNode, encodeNode, type Operation, type Session } from '@walship/coord';
 import { type LogPosition, logFileName, parseLogFileName } from '@walship/wal';
 import { WalshipError } from '@walship/wire-protocol';
-import { childNames, HOLDERS, LOCK } from '../znodes.js';
+import { HOLDERS, LOCK } from '../znodes.js';
 
 /** With `NAME_LENGTH_MAX`, this keeps the move of a queue to one small multi, however long its backlog. */
 const ENTRIES_MAX = 128;
@@ -78,7 +78,7 @@ export function operationsBetween(before: StoredQueue | undefined, after: Stored
 }
 
 export async function readQueuesOf(session: Session, holder: string): Promise<StoredQueue[]> {
-  const names = (await childNames(session, `${HOLDERS}/${holder}`)).filter((name) => name !== LOCK);
+  const names = (await session.childNames(`${HOLDERS}/${holder}`)).filter((name) => name !== LOCK);
   const queues = await Promise.all(names.map((name) => readQueue(session, holder, name)));
   return queues.filter((queue) => queue !== undefined);
 }

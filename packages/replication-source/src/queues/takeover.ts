@@ -1,5 +1,5 @@
 import { isCoordError, type Session, tryLock, type Watcher } from '@walship/coord';
-import { childNames, HOLDERS, LOCK, SERVERS } from '../znodes.js';
+import { HOLDERS, LOCK, SERVERS } from '../znodes.js';
 import type { QueueStore } from './queue-store.js';
 import { readQueuesOf } from './stored-queue.js';
 
@@ -12,8 +12,8 @@ export interface Holders {
 export async function readHolders(session: Session, watcher?: Watcher): Promise<Holders> {
   // A server joins `rs` before it holds queues, so in this order one that is only starting is never taken for dead.
   const [holders, servers] = await Promise.all([
-    childNames(session, HOLDERS, watcher),
-    childNames(session, SERVERS, watcher),
+    session.childNames(HOLDERS, watcher),
+    session.childNames(SERVERS, watcher),
   ]);
   return {
     live: holders.filter((holder) => servers.includes(holder)),

@@ -1,10 +1,13 @@
 /**
  *     setAside/<peer identity>/<change id> = u8 format | u32 CRC-32 of the rest | envelope [time, error, log record]
  */
+
 import { randomUUID } from 'node:crypto';
-import { access, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import fs from 'node:fs';
+import { access, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { syncFolder } from '@walship/wal';
 import {
   decodeLogRecord,
   type EditRecord,
@@ -49,15 +52,15 @@ export class SetAsideFolder {
     await mkdir(this.#path, { recursive: true, mode: 0o700 });
     await writeFile(draft, bytes, { mode: 0o600, flush: true });
     // Once the file shows, a queue may pass the change, so the way to it must be durable first.
-    for (const folder of [dirname(dirname(this.#path)), dirname(this.#path)]) await syncFolder(folder);
+    for (const folder of [dirname(dirname(this.#path)), dirname(this.#path)]) await syncFolder(fs, folder);
     await rename(draft, this.#file(id));
-    await syncFolder(this.#path);
+    await syncFolder(fs, this.#path);
   }
 
   /** Like `has`, and what it finds is durable on return. */
   async holdsDurably(id: string): Promise<boolean> {
     if (!(await this.has(id))) return false;
-    await syncFolder(this.#path);
+    await syncFolder(fs, this.#path);
     return true;
   }
 
@@ -91,11 +94,6 @@ export class SetAsideFolder {
     if (typeof id === 'string' && CHANGE_ID.test(id)) return join(this.#path, id);
     throw new WalshipError('BAD_REQUEST', `'${id}' is not the id of a change. Copy it from the peer's status.`);
   }
-}
-
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path, 'r');
-  await folder.sync().finally(() => folder.close());
 }
 
 function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import fs, { rmSync } from 'node:fs';
 import { open, realpath, rename, stat } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { syncFolder } from '@walship/wal';
 import { codeOf, oneLine } from '../../errors.js';
 import { BulkError } from '../errors.js';
 
@@ -48,8 +49,7 @@ async function openFile(path: string): Promise<Output> {
       await file.datasync();
       await file.close();
       await rename(partial, target);
-      await using folder = await open(dirname(target));
-      await folder.sync();
+      await syncFolder(fs, dirname(target));
     },
   };
 }
