@@ -248,10 +248,21 @@ test('a malformed write is refused before it reaches the log, where it would sto
   const [{ id: region }] = await db.admin.regions('t');
   const guard = { edit: 1, family: 'f', qualifier: Buffer.from('q'), operator: '!=', value: null };
   const nonces = [['c'.repeat(2 << 20), 1, 1], [{}, 1, 1], ['c', 'one', 1], 'text'].map((nonce) => ({ nonce }));
-  const paths = ['other', [], [7], ['a,b'], ['c'.repeat(2 << 20)]].map((path) => ({ path }));
-  for (const fields of [...nonces, ...paths, { conditions: [guard] }, { firstSentAgoMs: 'long' }]) {
+  const paths = ['other', false, 0, [], [7], ['a,b'], ['c'.repeat(2 << 20)]].map((path) => ({ path }));
+  for (const fields of [
+    ...nonces,
+    ...paths,
+    { conditions: [guard] },
+    { conditions: [null] },
+    { firstSentAgoMs: 'long' },
+  ]) {
     const written = server.rpc.call('write', { region, ...fields } as never, stampedPut('a', 'v', 1));
     await expect(written).rejects.toMatchObject({ code: 'BAD_REQUEST' });
+  }
+  const options = [{ columns: [null] }, { filter: 'text' }, { timeRange: 1 }].map((each) => ({ options: each }));
+  for (const fields of [...options, { start: 1 }, { bytesMax: 1n }, { filterState: 1 }]) {
+    const query = { region, start: Buffer.alloc(0), stop: Buffer.alloc(0), ...fields };
+    await expect(server.rpc.call('scan', query as never)).rejects.toMatchObject({ code: 'BAD_REQUEST' });
   }
   await db.admin.flush('t');
   expect([await contentOf(table), server.fatal]).toEqual([{}, []]);

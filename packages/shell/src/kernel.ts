@@ -3,7 +3,7 @@ import { mismatch } from './commands/readers.js';
 import { fromText, printable, toText } from './language/byte-string.js';
 import { badArgument } from './language/errors.js';
 import { format } from './language/format.js';
-import { Float, inspect, isNumeric, Range, stringOf, toNumber, type Value } from './language/values.js';
+import { Float, inspect, isNumeric, Range, stringOf, toNumber, type Value, walk } from './language/values.js';
 import type { Output } from './output.js';
 
 const SLEEP_SECONDS_MAX = 2_000_000;
@@ -41,10 +41,10 @@ function displayed(value: Value): string {
 
 function puts(args: Value[], out: Output): void {
   if (args.length === 0) out.line();
-  for (const value of args) {
+  walk(args, (value) => {
     if (Array.isArray(value)) puts(value, out);
     else out.line(displayed(value).replace(/\n$/, ''));
-  }
+  });
 }
 
 function formatted([template = null, ...values]: Value[]): string {

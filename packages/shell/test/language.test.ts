@@ -59,6 +59,9 @@ describe('refuses with a line and a column', () => {
     ['"row" + 1', '1:7 Cannot add 1 to a string.'],
     ['1 / 0', '1:3 Divided by 0.'],
     ['"x" * 10**9', '1:5 A string or array cannot be longer'],
+    ['a = []; a << a; a.to_s', '1:19 This value holds itself'],
+    ['r = 1; 4000.times { r = (r..1) }; "#{r}"', '1:35 This value holds itself, or nests more than 256 deep.'],
+    ['a = []; 60.times { a = [a, a] }; a.join', '1:36 This value has more than 4194304 items'],
     ['9**999**9', '1:2 ** takes 0 to 4096'],
   ])('%s', async (source, error) => {
     expect((await evaluate(source)).map((result) => result.slice(0, error.length))).toEqual([error]);

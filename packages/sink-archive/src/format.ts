@@ -67,7 +67,7 @@ export interface Decoded<Header> {
   readonly header: Header;
   readonly checksum: number;
   readonly bytes: number;
-  records(): EditRecord[];
+  readonly records: readonly EditRecord[];
 }
 
 /** Keys sort as they are written, and no folder gets very many. */
@@ -136,10 +136,37 @@ export async function readObject<Header>(storage: Storage, key: string): Promise
     throw new ArchiveError('FORMAT_TOO_NEW', message);
   }
   if (format !== FORMAT || !isWholeInOurFormat) throw damage('is damaged: its checksum is wrong');
-  const [first, ...rest] = splitFrames(body).frames;
-  const header = JSON.parse(first.toString());
-  if (header.key !== key) throw damage(`holds what was written as ${header.key}`);
-  return { key, header, checksum, bytes: bytes.length, records: () => rest.map(recordIn) };
+  try {
+    const { frames, rest } = splitFrames(body);
+    if (frames.length === 0 || rest.length > 0) throw damage('is damaged: its lengths do not fit together');
+    const header = JSON.parse(frames[0].toString());
+    if (header.key !== key) throw damage(`holds what was written as ${header.key}`);
+    if (!hasItsFields(key, header)) throw damage('is damaged: its header lacks fields');
+    const records = frames.slice(1).map(recordIn);
+    if (records.some(({ type }) => type !== 'edit')) throw damage('is damaged: it holds a record that is no edit');
+    return { key, header, checksum, bytes: bytes.length, records };
+  } catch (error) {
+    if (error instanceof ArchiveError) throw error;
+    const { code, message } = error as Error & { code?: string };
+    if (code === 'FORMAT_TOO_NEW') throw new ArchiveError(code, `${key} cannot be read. ${message}`);
+    throw damage(`cannot be read (${message})`);
+  }
+}
+
+function hasItsFields(key: string, header: SegmentHeader & CheckpointHeader): boolean {
+  const each = <T>(list: readonly T[], test: (item: T) => boolean): boolean =>
+    Array.isArray(list) && list.every((item) => item && test(item));
+  if (key.endsWith('.segment')) {
+    const hasGaps = each(header.gaps, ({ sinceMs, notedAtMs }) => Number.isFinite(sinceMs + notedAtMs));
+    return hasGaps && each(header.events, ({ table }) => typeof table === 'string');
+  }
+  return (
+    Number.isFinite(header.untilMs) &&
+    each(Object.values(header.streams), ({ length }) => Number.isSafeInteger(length)) &&
+    each(header.tables, ({ schema, families, splits, lapses }) =>
+      [schema?.families, families, splits, lapses].every(Array.isArray),
+    )
+  );
 }
 
 export function recordFrame(record: EditRecord): Buffer[] {

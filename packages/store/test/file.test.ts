@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { FaultyDisk, Random, scratchFolder } from '@walship/testkit';
 import { COMPRESSIONS, isWalshipError } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
+import { codecOf } from '../src/file/codecs.js';
+import { sealFrame } from '../src/file/format.js';
 import { ALL, bytes, edit, get, Rig, scan, schemaOf } from './rig.js';
 
 const PATH = '/data/t/x-1.store';
@@ -15,12 +17,12 @@ async function fileOf(edits: Parameters<Rig['add']>[1][]) {
   return await disk.promises.readFile(PATH);
 }
 
-async function readBack(file: Buffer) {
+async function readBack(file: Buffer, query = {}) {
   const disk = new FaultyDisk();
   await using rig = new Rig(undefined, { disk });
   await disk.promises.mkdir(rig.folder, { recursive: true });
   await disk.promises.writeFile(PATH, file);
-  return scan(await rig.open({ files: ['x-1.store'] }));
+  return scan(await rig.open({ files: ['x-1.store'] }), query);
 }
 
 test('version 1 is written and read as these bytes', async () => {
@@ -63,6 +65,37 @@ test('any flipped bit or cut is an error that names the file and the offset', as
     assert(isWalshipError(error, 'CORRUPT', 'FORMAT_TOO_NEW'), `byte ${at}: ${error}`);
     expect(error.message).toMatch(/x-1\.store (is damaged at byte \d+|has format version)/);
   }
+});
+
+// The offsets are those of the example in docs/formats/store-file.md.
+test.each([
+  ['an edit of no length', 0, 35, 3, 0],
+  ['a value past its edit', 0, 35, 28, 0x7f],
+  ['a block that its codec refuses', 0, 35, 35, 1],
+  ['a block past the file', 40, 129, 57, 0x7f],
+  ['a block index that ends before its key in the root', 40, 129, 46, 0],
+  ['a root index of too many entries', 134, 159, 134, 0x7f],
+  ['a description that lacks a field', 164, 261, 166, 0x78],
+])('%s is damage, even under a good checksum', async (_, start, payloadEnd, at, byte) => {
+  const file = Buffer.from(await fileOf([edit('r', 5, { value: 'v' })])).fill(byte, at, at + 1);
+  sealFrame(file, start, payloadEnd, file[payloadEnd]);
+  await expect(readBack(file)).rejects.toMatchObject({
+    code: 'CORRUPT',
+    message: expect.stringContaining(`byte ${start}:`),
+  });
+});
+
+test('rows out of order end a scan, and do not send it round', async () => {
+  const file = Buffer.from(await fileOf([...'bcd'].map((row) => edit(row, 5, { value: 'v' }))));
+  file.write('a', 35 + 23);
+  sealFrame(file, 0, 105, file[105]);
+  await expect(readBack(file, { start: bytes('b'), rowsMax: 1 })).rejects.toThrow("row 'a' out of order");
+});
+
+test.each(['LZ4', 'SNAPPY'] as const)('%s takes its best ratio, and no claim beyond it', (compression) => {
+  const { compressSync, uncompressSync } = codecOf(compression);
+  expect(uncompressSync(compressSync(Buffer.alloc(2 ** 24))).length).toBe(2 ** 24);
+  expect(() => uncompressSync(Buffer.from('ffffff7f00', 'hex'))).toThrow('5 bytes cannot hold');
 });
 
 test.each(COMPRESSIONS)('files of many segments read back through the workers, with %s', async (compression) => {

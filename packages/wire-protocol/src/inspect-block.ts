@@ -62,6 +62,18 @@ export function inspectBlock(block: Buffer): BlockSummary {
   return { edits, families: families.map((family) => family.toString()), unresolved, hasDeletes };
 }
 
+/**
+ * Where the edit ends if its lengths fit together within `limit`, and otherwise -1. It is all that the unchecked readers
+ * need, and the quick check for what walship itself stored, where a folded edit may be over the limits of a request.
+ */
+export function wholeEditEnd(block: Uint8Array, edit: number, limit: number): number {
+  const end = editEnd(block, edit);
+  let cell = firstCell(block, edit);
+  if (end > limit || cell === edit + EDIT_HEADER_BYTES) return -1;
+  while (cell < end) cell = cellEnd(block, cell);
+  return cell === end ? end : -1;
+}
+
 function checkedEditEnd(block: Buffer, edit: number): number {
   if (edit + EDIT_HEADER_BYTES > block.length) throw malformed(edit, 'an edit is cut short');
   const end = editEnd(block, edit);

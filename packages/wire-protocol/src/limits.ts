@@ -8,3 +8,6 @@ export const VALUE_BYTES_MAX = 16 * MiB;
 export const EDIT_BYTES_MAX = 32 * MiB;
 /** One request or response. */
 export const FRAME_BYTES_MAX = 64 * MiB;
+/** Unpacking makes an object of as little as one byte, so a frame's limit alone would not bound the memory. */
+export const ENVELOPE_VALUES_MAX = 2 ** 21;
+export const ENVELOPE_DEPTH_MAX = 64;

@@ -4,6 +4,7 @@
 import { NO_BYTES, readU32, writeU32 } from './bytes.js';
 import { packEnvelope, unpackEnvelope } from './envelope.js';
 import { WalshipError } from './errors.js';
+import { wholeEditEnd } from './inspect-block.js';
 import type { Nonce } from './messages/data.js';
 import type { Predecessor } from './messages/regions.js';
 import type { TableSchema } from './schema.js';
@@ -89,8 +90,9 @@ export function isRegionOpenRecord(bytes: Buffer): boolean {
   return types[bytes[1]] === 'regionOpen';
 }
 
-/** An edit record's block is a view of `bytes`. */
+/** An edit record's block is a view of `bytes`. Throws `CORRUPT` or `FORMAT_TOO_NEW`. */
 export function decodeLogRecord(bytes: Buffer): LogRecord {
+  if (bytes.length < PREFIX_BYTES) throw damaged('it is cut short');
   const type = types[bytes[1]];
   if (bytes[0] !== FORMAT || type === undefined) {
     throw new WalshipError(
@@ -98,13 +100,12 @@ export function decodeLogRecord(bytes: Buffer): LogRecord {
       `A log record has format ${bytes[0]} and type ${bytes[1]}; this walship reads format ${FORMAT}. Upgrade it.`,
     );
   }
-  const blockStart = PREFIX_BYTES + readU32(bytes, 2);
-  const [table, incarnation, region, epoch, sequence, writeTimeMs, ...rest] = unpackEnvelope<never[]>(
-    bytes.subarray(PREFIX_BYTES, blockStart),
-  );
+  const fields = unpackEnvelope<never[]>(bytes.subarray(PREFIX_BYTES, PREFIX_BYTES + readU32(bytes, 2)));
+  if (!hasFieldsOf(type, fields)) throw damaged(`it lacks the fields of its type, ${type}`);
+  const [table, incarnation, region, epoch, sequence, writeTimeMs, ...rest] = fields;
   if (type === 'edit') {
     const [families, scoped, path, copied, receipt] = rest;
-    const block = blockStart < bytes.length ? bytes.subarray(blockStart) : NO_BYTES;
+    const block = blockOfLogRecord(bytes);
     return {
       type,
       table,
@@ -124,4 +125,45 @@ export function decodeLogRecord(bytes: Buffer): LogRecord {
   const origin = { table, incarnation, region, epoch, sequence, writeTimeMs };
   if (type === 'regionOpen') return { type, ...origin, predecessors: rest[0] };
   return { type, ...origin, schema: rest[0] };
+}
+
+/** A view of an edit record's block, which is safe to walk. */
+export function blockOfLogRecord(bytes: Buffer): Buffer {
+  const start = PREFIX_BYTES + readU32(bytes, 2);
+  if (!holdsWholeEdits(bytes, start)) throw damaged('the lengths in its cell block do not fit together');
+  return start < bytes.length ? bytes.subarray(start) : NO_BYTES;
+}
+
+function holdsWholeEdits(bytes: Buffer, start: number): boolean {
+  let edit = start;
+  while (edit >= 0 && edit < bytes.length) edit = wholeEditEnd(bytes, edit, bytes.length);
+  return edit === bytes.length;
+}
+
+function hasFieldsOf(type: LogRecord['type'], fields: unknown): boolean {
+  if (!Array.isArray(fields)) return false;
+  for (let at = 0; at < 6; at++) if (typeof fields[at] !== (at < 3 ? 'string' : 'number')) return false;
+  const first = fields[6];
+  if (type === 'regionOpen') return Array.isArray(first) && first.every((each) => typeof each?.server === 'string');
+  if (type === 'schema') return first === null || isSchema(first);
+  return (
+    areNames(first) && areNames(fields[7]) && areNames(fields[8]) && (fields[10] === null || isReceipt(fields[10]))
+  );
+}
+
+function areNames(list: unknown): boolean {
+  return Array.isArray(list) && list.every((name) => typeof name === 'string');
+}
+
+function isSchema(schema: Partial<TableSchema> | undefined): boolean {
+  return Array.isArray(schema?.families) && schema.families.every((family) => typeof family?.name === 'string');
+}
+
+function isReceipt({ nonce, outcomes = NO_BYTES }: Partial<Receipt> = {}): boolean {
+  const isNonce = Array.isArray(nonce) && typeof nonce[0] === 'string' && typeof nonce[1] === 'number';
+  return isNonce && typeof nonce[2] === 'number' && Buffer.isBuffer(outcomes) && holdsWholeEdits(outcomes, 0);
+}
+
+function damaged(problem: string): WalshipError {
+  return new WalshipError('CORRUPT', `A log record is damaged: ${problem}.`);
 }

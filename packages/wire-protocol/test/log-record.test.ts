@@ -2,12 +2,13 @@ import { expect, test } from 'vitest';
 import { decodeLogRecord, encodeLogRecord, type LogRecord } from '../src/index.js';
 
 const origin = { table: 't', incarnation: 'i', region: 'r', epoch: 2, sequence: 9, writeTimeMs: 1000 };
-const block = Buffer.from('cafe', 'hex');
+const block = Buffer.from(`00000018${'00'.repeat(17)}000172`, 'hex');
 const edit = { type: 'edit', ...origin, families: ['f'], scoped: ['f'], path: [], copied: false, block } as const;
 const encoded = (record: LogRecord) => Buffer.concat(encodeLogRecord(record));
 
 test('an edit record has the documented bytes, and does not copy its block', () => {
-  const record = { ...edit, receipt: { nonce: ['c', 5, 4] } } as const;
+  const block = Buffer.from('cafe', 'hex');
+  const record = { ...edit, block, receipt: { nonce: ['c', 5, 4] } } as const;
   expect(encoded(record).toString('hex')).toBe(
     '0100000000209ba174a169a1720209cd03e891a16691a16690c281a56e6f6e636593a1630504cafe',
   );
@@ -32,4 +33,16 @@ test.each([
   expect(() => decodeLogRecord(bytes)).toThrow(
     expect.objectContaining({ code: 'FORMAT_TOO_NEW', message: expect.stringContaining(`${field} 99`) }),
   );
+});
+
+test.each<[string, object]>([
+  ['an edit of no length', { block: Buffer.from(block).fill(0, 0, 4) }],
+  ['an edit that overruns', { block: block.subarray(0, -1) }],
+  ['outcomes that are no block', { receipt: { nonce: ['c', 1, 1], outcomes: Buffer.alloc(30) } }],
+  ['a path that is no list', { path: false }],
+  ['a sequence that is no number', { sequence: '9' }],
+  ['predecessors that are none', { type: 'regionOpen', predecessors: [null] }],
+])('a record with %s is damaged', (_, fields) => {
+  const bytes = encoded({ ...edit, receipt: null, ...fields });
+  expect(() => decodeLogRecord(bytes)).toThrow(expect.objectContaining({ code: 'CORRUPT' }));
 });

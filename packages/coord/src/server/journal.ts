@@ -47,8 +47,16 @@ export class Journal {
     const file = await readFile(this.#path).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== 'ENOENT') throw error;
     });
+    if (file) this.load(file);
+    await this.#rewrite();
+    await this.#ballast.refill();
+    this.#mayWait = true;
+  }
+
+  /** Puts what a file's bytes hold into the state. */
+  load(file: Buffer): void {
     let isSnapshot = true;
-    for (const { payload, offset } of file ? decodeFile(file, this.#path) : []) {
+    for (const { payload, offset } of decodeFile(file, this.#path)) {
       try {
         const reader = new Reader(payload);
         if (isSnapshot) this.#state.load(reader);
@@ -58,9 +66,6 @@ export class Journal {
         throw damaged(this.#path, offset, error);
       }
     }
-    await this.#rewrite();
-    await this.#ballast.refill();
-    this.#mayWait = true;
   }
 
   /** Where to write a transaction, at once, that has just been applied to the state. */

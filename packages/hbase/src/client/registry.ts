@@ -37,7 +37,7 @@ export function markedMessage(data: Buffer): Buffer {
   return data.subarray(data.indexOf(MESSAGE_MARK) + MESSAGE_MARK.length);
 }
 
-function serverIn(data: Buffer): string {
+export function serverIn(data: Buffer): string {
   const { host, port, startCode } = ServerNode.decode(markedMessage(data)).server;
   return formatServerName({ host, port, startCode: numberOf(startCode) });
 }

@@ -35,6 +35,9 @@ export function objectionToCell(cell: KeyValueCursor): string | undefined {
   }
   if (rowLength === 0 || rowLength > ROW_BYTES_MAX) return `has a row key of ${rowLength} bytes`;
   if (qualifierLength > QUALIFIER_BYTES_MAX) return overLimit('qualifier', qualifierLength, QUALIFIER_BYTES_MAX);
+  if (qualifierLength > 0 && (type === CellType.deleteFamily || type === CellType.deleteFamilyVersion)) {
+    return 'deletes a whole family, yet names a column';
+  }
   if (valueLength > VALUE_BYTES_MAX) return overLimit('value', valueLength, VALUE_BYTES_MAX);
   while (cell.nextTag()) {
     if (cell.tagType >= FIRST_CUSTOM_TAG || HARMLESS_TAGS.includes(cell.tagType)) continue;

@@ -19,16 +19,22 @@ import {
   type WriteRequest,
 } from '@walship/wire-protocol';
 import type { Clock } from '../clock.js';
+import { checkConditionTypes, checkOptionTypes } from './field-types.js';
 
 const ID_LENGTH_MAX = 128;
 const PATH_LENGTH_MAX = 256;
 
 /** These fields go into the log and into znodes, where a bad one would stop every server that met it. */
-export function checkWriteFields({ nonce, path, firstSentAgoMs }: WriteRequest): void {
-  if (nonce && !(nonce.length === 3 && isId(nonce[0]) && isCount(nonce[1]) && isCount(nonce[2]))) {
+export function checkWriteFields({ nonce, path, firstSentAgoMs, conditions }: WriteRequest): void {
+  checkConditionTypes(conditions);
+  if (
+    nonce &&
+    !(Array.isArray(nonce) && nonce.length === 3 && isId(nonce[0]) && isCount(nonce[1]) && isCount(nonce[2]))
+  ) {
     refuse(`A nonce is a client id of up to ${ID_LENGTH_MAX} characters, and two whole numbers.`);
   }
-  if (path && !(Array.isArray(path) && path.length > 0 && path.length <= PATH_LENGTH_MAX && path.every(isId))) {
+  const isPath = Array.isArray(path) && path.length > 0 && path.length <= PATH_LENGTH_MAX && path.every(isId);
+  if (path !== undefined && !isPath) {
     refuse(`The path of replicated edits lists 1 to ${PATH_LENGTH_MAX} cluster ids.`);
   }
   if (firstSentAgoMs !== undefined && !isCount(firstSentAgoMs)) refuse('firstSentAgoMs is a whole number, 0 or more.');
@@ -43,6 +49,7 @@ export function checkRows(block: Buffer, range: KeyRange, region: string): void 
 }
 
 export function checkRead(schema: TableSchema, options: ReadOptions | undefined): void {
+  checkOptionTypes(options);
   // A copy to a peer goes on while the table is disabled, as its log does.
   if (!options?.stored) checkEnabled(schema);
   for (const { family } of options?.columns ?? []) if (!hasFamily(schema, family)) throw familyNotFound(schema, family);

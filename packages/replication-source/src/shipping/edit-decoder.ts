@@ -1,4 +1,12 @@
-import { decodeLogRecord, type EditRecord, hashBytes, packEnvelope, readU16, readU32 } from '@walship/wire-protocol';
+import {
+  blockOfLogRecord,
+  decodeLogRecord,
+  type EditRecord,
+  hashBytes,
+  packEnvelope,
+  readU16,
+  readU32,
+} from '@walship/wire-protocol';
 
 /** Where a log record's envelope starts. The four bytes before it hold its length. */
 const ENVELOPE_START = 6;
@@ -64,7 +72,7 @@ export class EditDecoder {
       path: record.path,
       copied: record.copied,
       receipt: null,
-      block: bytes.subarray(ENVELOPE_START + readU32(bytes, 2)),
+      block: blockOfLogRecord(bytes),
     };
   }
 

@@ -47,8 +47,10 @@ export function column(value: Value, what: string): Column {
 
 /** A column to read. A third part is taken off only if it names a converter. */
 export function shownColumn(value: Value, what: string): ShownColumn {
-  const parts = typeof value === 'string' ? /^(.*?:.*):(?:c\((.*)\)\.)?(\w+)$/s.exec(value) : null;
-  const [, name, javaClass, method] = parts ?? [];
+  const text = typeof value === 'string' ? value : '';
+  const name = text.slice(0, Math.max(text.lastIndexOf(':'), 0));
+  const parts = name.includes(':') ? /^(?:c\((.*)\)\.)?(\w+)$/s.exec(text.slice(name.length + 1)) : null;
+  const [, javaClass, method] = parts ?? [];
   const isConverter = Object.hasOwn(CONVERTERS, method);
   if (javaClass !== undefined && !(isConverter && /(^|\.)Bytes$/.test(javaClass))) {
     throw badArgument(`${quoted(value)} names Java code. The converters are ${Object.keys(CONVERTERS).join(', ')}.`);

@@ -3,6 +3,9 @@ import { badArgument } from './errors.js';
 
 /** The longest string or array that a script may build. */
 const LENGTH_MAX = 32 * 1024 * 1024;
+/** For a value that is made into text. */
+const DEPTH_MAX = 256;
+const INNER_ITEMS_MAX = 4 * 1024 * 1024;
 
 /** A number while that is exact, and a bigint only beyond. */
 export type Integer = number | bigint;
@@ -57,7 +60,7 @@ export function checkLength(length: number): void {
 /** Ruby's `to_s`. */
 export function stringOf(value: Value): string {
   if (typeof value === 'string') return value;
-  if (value instanceof Range) return stringOf(value.first) + (value.exclusive ? '...' : '..') + stringOf(value.last);
+  if (value instanceof Range) return rangeText(value, stringOf);
   return value === null ? '' : inspect(value);
 }
 
@@ -72,18 +75,44 @@ export function inspect(value: Value): string {
   if (typeof value !== 'object') return String(value);
   if (value instanceof Float) return floatText(value.value);
   if (value instanceof TableReference) return `Hbase::Table - ${printable(fromText(value.name))}`;
-  if (value instanceof Range) return inspect(value.first) + (value.exclusive ? '...' : '..') + inspect(value.last);
+  if (value instanceof Range) return rangeText(value, inspect);
   if (Array.isArray(value)) return `[${joined(value, inspect, ', ')}]`;
   return `{${joined(value, ([key, item]) => `${inspect(key)}=>${inspect(item)}`, ', ')}}`;
 }
 
-/** Joins within `LENGTH_MAX`, since an array that holds another many times over is far larger as text. */
+function rangeText({ first, last, exclusive }: Range, text: (end: Value) => string): string {
+  return joined([first, last], text, exclusive ? '...' : '..');
+}
+
+/** Of the walk through a value that is under way. */
+let depth = 0;
+let visits = 0;
+
+/** Every walk into a value goes through here, since an array may hold itself, or another one very many times over. */
+export function walk<T>(items: Iterable<T>, visit: (item: T) => void): void {
+  if (depth === 0) visits = 0;
+  if (depth === DEPTH_MAX) throw badArgument(`This value holds itself, or nests more than ${DEPTH_MAX} deep.`);
+  depth++;
+  try {
+    for (const item of items) {
+      // The items of the outermost really exist, so their number is bounded already.
+      if (depth > 1 && ++visits > INNER_ITEMS_MAX) {
+        throw badArgument(`This value has more than ${INNER_ITEMS_MAX} items within its items.`);
+      }
+      visit(item);
+    }
+  } finally {
+    depth--;
+  }
+}
+
+/** Joins within `LENGTH_MAX`. */
 export function joined<T>(items: Iterable<T>, text: (item: T) => string, separator: string): string {
   let result: string | undefined;
-  for (const item of items) {
+  walk(items, (item) => {
     result = result === undefined ? text(item) : result + separator + text(item);
     checkLength(result.length);
-  }
+  });
   return result ?? '';
 }
 

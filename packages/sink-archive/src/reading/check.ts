@@ -37,7 +37,7 @@ export async function checkHistory(storage: Storage, history: string): Promise<H
       const span = `${formatTime(sinceMs)} to ${formatTime(notedAtMs)}`;
       note(`There is a gap from ${span}: the cluster let its logs go before they were archived.`);
     }
-    for (const { copied, path, incarnation, writeTimeMs } of segment.records()) {
+    for (const { copied, path, incarnation, writeTimeMs } of segment.records) {
       if (copied && path.length === 0)
         copiedAtMs.set(incarnation, Math.max(writeTimeMs, copiedAtMs.get(incarnation) ?? 0));
     }

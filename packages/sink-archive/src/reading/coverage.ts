@@ -28,7 +28,7 @@ export class Coverage {
     this.#startMs = (bracket.before ?? bracket.after)?.untilMs ?? 0;
   }
 
-  add({ stream, index, header }: Segment, records: ReturnType<Segment['records']>): void {
+  add({ stream, index, header }: Segment, records: Segment['records']): void {
     const isNew = index >= (this.#bracket.before?.streams[stream]?.length ?? 0);
     this.#gaps.push(...header.gaps);
     this.#hasNewGap ||= isNew && header.gaps.length > 0;

@@ -80,7 +80,7 @@ async function gather(
   const lengths = salvage ? await allLengths(storage, history, counted) : counted;
   for await (const segment of readSegments(storage, history, lengths, onDamage)) {
     signal?.throwIfAborted();
-    const records = segment.records();
+    const { records } = segment;
     coverage.add(segment, records);
     for (const event of segment.header.events) catalog.add(event);
     for (const record of records) {

@@ -25,6 +25,10 @@ export function bloomMayHold(bytes: Buffer, start: number, end: number, hash: nu
   return true;
 }
 
+export function isBloomSize(bytes: number): boolean {
+  return bytes > 0 && bytes % LINE_BYTES === 0;
+}
+
 function lineOf(hash: number, bloomBytes: number): number {
   return LINE_BYTES * ((hash >>> 1) % ((bloomBytes / LINE_BYTES) | 0));
 }

@@ -1,7 +1,7 @@
 import { Cursor } from '../cursor.js';
-import { editBytes, type SoughtKey } from '../keys.js';
+import type { SoughtKey } from '../keys.js';
 import type { Families } from '../row/families.js';
-import { areFramesIntact, isPlainFrame, TRAILER_BYTES, unpackFrame } from './format.js';
+import { areFramesIntact, checkedEditEnd, isPlainFrame, TRAILER_BYTES, unpackFrame } from './format.js';
 import type { FrameIndex } from './frame-index.js';
 import type { StoreFile } from './store-file.js';
 import { WINDOW_BYTES, Window } from './window.js';
@@ -21,6 +21,7 @@ export class FileCursor extends Cursor {
   #segment = 0;
   #entry = 0;
   #entries = 0;
+  #blockOffset = 0;
   /** Holds the file's bytes from `#windowStart` to `#windowEnd`: whole blocks, already checked. */
   #window: Window;
   #otherWindow: Window;
@@ -62,7 +63,7 @@ export class FileCursor extends Cursor {
       return (this.#waiting.length > 0 || this.#nextBlock()) && this.arrive(this.#waiting.pop() as number);
     if (this.#nextEdit === this.#end && !this.#nextBlock()) return false;
     const edit = this.#nextEdit;
-    this.#nextEdit = edit + editBytes(this.words, edit);
+    this.#nextEdit = this.#endOf(edit);
     return this.arrive(edit);
   }
 
@@ -81,10 +82,11 @@ export class FileCursor extends Cursor {
     const offset = index.offset(this.#entry);
     const length = index.length(this.#entry);
     this.#entries = index.count;
+    this.#blockOffset = offset;
     if (offset < this.#windowStart || offset + length > this.#windowEnd) this.#fillWindow(index, offset, length);
     const start = (offset - this.#windowStart) | 0;
     const frames = this.#window.bytes;
-    const unpacked = unpackFrame(frames, start, start + length, this.#file.path);
+    const unpacked = unpackFrame(frames, start, start + length, this.#file.path, offset);
     const { bytes, words } = unpacked ? new Window(unpacked) : this.#window;
     this.block = bytes;
     this.words = words;
@@ -93,7 +95,11 @@ export class FileCursor extends Cursor {
     this.#end = unpacked ? unpacked.length : start + length - TRAILER_BYTES;
     if (this.#step > 0) return;
     this.#waiting.length = 0;
-    for (let edit = this.#nextEdit; edit < this.#end; edit += editBytes(words, edit)) this.#waiting.push(edit);
+    for (let edit = this.#nextEdit; edit < this.#end; edit = this.#endOf(edit)) this.#waiting.push(edit);
+  }
+
+  #endOf(edit: number): number {
+    return checkedEditEnd(this.block, edit, this.#end, this.#file.path, this.#blockOffset);
   }
 
   #fillWindow(index: FrameIndex, offset: number, length: number): void {

@@ -7,8 +7,8 @@
  * docs/formats/store-file.md has the details.
  */
 import { crc32 } from 'node:zlib';
-import { COMPRESSIONS, WalshipError } from '@walship/wire-protocol';
-import type { Summary } from '../summary.js';
+import { COMPRESSIONS, messageOf, unpackEnvelope, WalshipError, wholeEditEnd } from '@walship/wire-protocol';
+import { emptySummary, type Summary } from '../summary.js';
 import { codecOf } from './codecs.js';
 
 export const FILE_EXTENSION = 'store';
@@ -52,13 +52,44 @@ export function isPlainFrame(bytes: Buffer, end: number): boolean {
 }
 
 /** A checked frame's payload if that was compressed, and otherwise nothing: the payload lies where it is. */
-export function unpackFrame(bytes: Buffer, start: number, end: number, path: string): Buffer | undefined {
+export function unpackFrame(
+  bytes: Buffer,
+  start: number,
+  end: number,
+  path: string,
+  offset: number,
+): Buffer | undefined {
   const payloadEnd = end - TRAILER_BYTES;
   const codec = bytes[payloadEnd] & ~PLAIN;
   const compression = COMPRESSIONS[codec];
   if (compression === 'NONE') return undefined;
   if (!compression) throw tooNew(path, `codec ${codec}`);
-  return codecOf(compression).uncompressSync(bytes.subarray(start, payloadEnd));
+  const { uncompressSync } = codecOf(compression);
+  try {
+    return uncompressSync(bytes.subarray(start, payloadEnd));
+  } catch (error) {
+    throw corrupt(path, offset, `a block is not ${compression} (${messageOf(error)})`);
+  }
+}
+
+/** Where an edit ends, in the block at the file's `offset`. A checksum shows only that the bytes are as some writer left them. */
+export function checkedEditEnd(block: Buffer, edit: number, limit: number, path: string, offset: number): number {
+  const end = wholeEditEnd(block, edit, limit);
+  if (end < 0) throw corrupt(path, offset, 'the lengths in a block do not fit together');
+  return end;
+}
+
+/** Undefined if the payload is no description. */
+export function descriptionIn(payload: Buffer): Description | undefined {
+  try {
+    const description = unpackEnvelope<Description>(payload);
+    const numbers = [...Object.keys(emptySummary()), 'writtenAtMs'] as (keyof Description)[];
+    const hasNumbers = numbers.every((key) => Number.isFinite(description[key]));
+    const { firstRow, families } = description;
+    return hasNumbers && Buffer.isBuffer(firstRow) && Array.isArray(families) ? description : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 export function corrupt(path: string, offset: number, problem: string): WalshipError {

@@ -8,8 +8,9 @@
  */
 import { copyBytes, NO_BYTES, wordsOf } from '@walship/wire-protocol';
 import { compareKeys, keyWord, type SoughtKey, sharedBytes, WORD_BYTES } from '../keys.js';
+import { TRAILER_BYTES } from './format.js';
 
-const HEADER_BYTES = 6;
+export const INDEX_HEADER_BYTES = 6;
 const ENTRY_BYTES = 14;
 
 export class IndexBuilder {
@@ -37,14 +38,14 @@ export class IndexBuilder {
     const keys = wordsOf(this.#keys);
     const shortest = count === 0 ? 0 : Math.min(starts[1], starts[count] - starts[count - 1]);
     const shared = sharedBytes(keys, 0, keys, starts[count - 1] ?? 0, shortest);
-    const wordsStart = HEADER_BYTES + shared;
+    const wordsStart = INDEX_HEADER_BYTES + shared;
     const entriesStart = wordsStart + count * WORD_BYTES;
     const keysStart = entriesStart + count * ENTRY_BYTES;
     const bytes = Buffer.allocUnsafe(keysStart + this.#keyBytes - count * shared);
     const index = wordsOf(bytes);
     index.setUint32(0, count);
     index.setUint16(4, shared);
-    copyBytes(this.#keys, 0, shared, bytes, HEADER_BYTES);
+    copyBytes(this.#keys, 0, shared, bytes, INDEX_HEADER_BYTES);
     for (let entry = 0, keyEnd = 0; entry < count; entry++) {
       const start = starts[entry] + shared;
       const end = starts[entry + 1];
@@ -82,11 +83,25 @@ export class FrameIndex {
   open(words: DataView, start: number): this {
     this.#words = words;
     this.count = words.getInt32(start);
-    this.#sharedStart = start + HEADER_BYTES;
+    this.#sharedStart = start + INDEX_HEADER_BYTES;
     this.#wordsStart = this.#sharedStart + words.getUint16(start + 4);
     this.#entriesStart = this.#wordsStart + this.count * WORD_BYTES;
     this.#keysStart = this.#entriesStart + this.count * ENTRY_BYTES;
     return this;
+  }
+
+  /** Whether it ends by `limit` of its own bytes, and lists frames that follow each other up to `fileLimit` at most. */
+  isSound(limit: number, fileLimit: number): boolean {
+    if (this.count < 0 || this.#keysStart > limit) return false;
+    let frameEnd = 0;
+    for (let entry = 0; entry < this.count; entry++) {
+      const offset = this.offset(entry);
+      const length = this.length(entry);
+      if (offset < frameEnd || length <= TRAILER_BYTES || this.#keyStart(entry + 1) < this.#keyStart(entry))
+        return false;
+      frameEnd = offset + length;
+    }
+    return frameEnd <= fileLimit && this.end <= limit;
   }
 
   get end(): number {

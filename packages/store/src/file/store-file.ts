@@ -1,12 +1,14 @@
-import { type KeyRange, readU32, unpackEnvelope, wordsOf } from '@walship/wire-protocol';
+import { type KeyRange, readU32, wordsOf } from '@walship/wire-protocol';
 import type { Disk } from '../disk.js';
-import { editBytes, SoughtKey } from '../keys.js';
+import { SoughtKey } from '../keys.js';
 import type { RowEdits } from '../row/row-edits.js';
-import { bloomMayHold } from './bloom.js';
+import { bloomMayHold, isBloomSize } from './bloom.js';
 import {
   areFramesIntact,
+  checkedEditEnd,
   corrupt,
   type Description,
+  descriptionIn,
   FOOTER_BYTES,
   MAGIC,
   TRAILER_BYTES,
@@ -14,7 +16,7 @@ import {
   unpackFrame,
   VERSION,
 } from './format.js';
-import { FrameIndex } from './frame-index.js';
+import { FrameIndex, INDEX_HEADER_BYTES } from './frame-index.js';
 import type { IndexCache } from './index-cache.js';
 import { Window } from './window.js';
 
@@ -53,8 +55,13 @@ export class StoreFile {
       if (isOurs && version > VERSION) throw tooNew(path, `format version ${version}`);
       const isValid = isOurs && version === VERSION && areFramesIntact(footer, 0, 13) && rootStart >= 0;
       if (!isValid) throw corrupt(path, footerStart, 'its footer is not valid');
-      this.summary = unpackEnvelope(this.#readPayload(descriptionStart, footerStart - descriptionStart));
-      this.root.open(wordsOf(this.#readPayload(rootStart, descriptionStart - rootStart)), 0);
+      const description = descriptionIn(this.#readPayload(descriptionStart, footerStart - descriptionStart));
+      if (!description) throw corrupt(path, descriptionStart, 'its description is not valid');
+      this.summary = description;
+      const root = this.#readPayload(rootStart, descriptionStart - rootStart);
+      if (root.length < INDEX_HEADER_BYTES || !this.root.open(wordsOf(root), 0).isSound(root.length, rootStart)) {
+        throw corrupt(path, rootStart, 'its root index is not valid');
+      }
       this.#slots = new Int32Array(this.root.count * SLOT_LENGTH);
     } catch (error) {
       disk.closeSync(this.#fd);
@@ -134,11 +141,18 @@ export class StoreFile {
     const cache = this.#cache;
     const length = this.root.length(segment);
     const start = cache.claim(length);
-    this.readFrame(cache.bytes, start, this.root.offset(segment), length);
+    const offset = this.root.offset(segment);
+    const end = start + length - TRAILER_BYTES;
+    this.readFrame(cache.bytes, start, offset, length);
+    const isSound = blocks.open(cache.words, start).count > 0 && blocks.isSound(end, offset);
+    // A search that the root sends here must find its block.
+    if (!isSound || !isBloomSize(end - blocks.end) || !blocks.key(blocks.count - 1).equals(this.root.key(segment))) {
+      throw corrupt(this.path, offset, 'an index is not valid');
+    }
     this.#slots[slot + LAP] = cache.lap;
     this.#slots[slot + START] = start;
-    this.#slots[slot + BLOOM_START] = blocks.open(cache.words, start).end;
-    this.#slots[slot + BLOOM_END] = start + length - TRAILER_BYTES;
+    this.#slots[slot + BLOOM_START] = blocks.end;
+    this.#slots[slot + BLOOM_END] = end;
   }
 
   #gatherFrom(firstSegment: number, row: SoughtKey, into: RowEdits): void {
@@ -155,10 +169,11 @@ export class StoreFile {
   #gatherFromBlock(offset: number, length: number, row: SoughtKey, into: RowEdits): boolean {
     const frame = getWindow.fitting(length);
     this.readFrame(frame.bytes, 0, offset, length);
-    const unpacked = unpackFrame(frame.bytes, 0, length, this.path);
+    const unpacked = unpackFrame(frame.bytes, 0, length, this.path, offset);
     const words = unpacked ? wordsOf(unpacked) : frame.words;
     const end = unpacked ? unpacked.length : length - TRAILER_BYTES;
-    for (let edit = 0; edit < end; edit += editBytes(words, edit)) {
+    for (let edit = 0, next = 0; edit < end; edit = next) {
+      next = checkedEditEnd(unpacked ?? frame.bytes, edit, end, this.path, offset);
       const order = row.orderOf(words, edit);
       if (order > 0) return false;
       if (order === 0) into.add(words, edit);

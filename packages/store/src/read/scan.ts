@@ -3,9 +3,11 @@ import {
   intersectRanges,
   type KeyRange,
   keyAfter,
+  printable,
   rowOf,
   type ScanProgress,
   type ScanQuery,
+  WalshipError,
 } from '@walship/wire-protocol';
 import type { Cursor, Merge } from '../cursor.js';
 import { type FilterState, rangesOf } from '../filter/filter.js';
@@ -46,10 +48,18 @@ export function scanPage(reader: Reader, storeRange: KeyRange, query: ScanQuery)
     const range = intersectRanges(asked, wanted[i]);
     resume = range && scan.run(range);
   }
+  if (resume && scan.rows > 0) checkAdvance(query, resume);
   const progress = { rows: scan.rows, resume, body: Buffer.from(page.buffer.subarray(0, page.length)) };
   if (!filter) return progress;
   const stopped = filter.isDone(state) || (!resume && wanted.every((range) => endsWithin(range, storeRange, reversed)));
   return { ...progress, stopped, filterState: Array.from(state.counts, (count) => count ?? 0) };
+}
+
+/** Rows out of order in a file would have a client ask for the same pages for ever. */
+function checkAdvance({ start, stop, reversed }: ScanQuery, resume: Buffer): void {
+  if (reversed ? stop.length === 0 || resume.compare(stop) < 0 : resume.compare(start) > 0) return;
+  const message = `A store file has row '${printable(resume)}' out of order. Restore the region's files from a copy.`;
+  throw new WalshipError('CORRUPT', message);
 }
 
 /** Whether no later region can hold a row within `bounds`. */

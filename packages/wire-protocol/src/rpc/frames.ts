@@ -6,7 +6,7 @@
 import type { Writable } from 'node:stream';
 import { NO_BYTES, readU32, writeU32 } from '../bytes.js';
 import { packEnvelope, unpackEnvelope } from '../envelope.js';
-import { WalshipError } from '../errors.js';
+import { messageOf, WalshipError } from '../errors.js';
 import { FRAME_BYTES_MAX } from '../limits.js';
 import type { Body } from '../messages/methods.js';
 
@@ -154,7 +154,7 @@ function decodeFrame(bytes: Buffer): Frame {
   try {
     envelope = unpackEnvelope(bytes.subarray(HEADER_BYTES, bodyStart));
   } catch (cause) {
-    throw new WalshipError('BAD_FRAME', "A frame's envelope is not MessagePack.", { cause });
+    throw new WalshipError('BAD_FRAME', messageOf(cause), { cause });
   }
   const body = bodyStart < bytes.length ? bytes.subarray(bodyStart) : NO_BYTES;
   return { callId: readU32(bytes, 0), kind: bytes[4], envelope, body };
