@@ -37,7 +37,8 @@ export default {
     {
       name: 'only-through-the-index',
       // Benchmarks run the very workloads of `walship bench`, and the HBase tests play HBase's side of its protocol.
-      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/(bench/|test/hbase-)' },
+      // The fuzzer goes straight to each parser.
+      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/(bench/|src/fuzz/|test/hbase-)' },
       to: { path: '^(packages|apps)/[^/]+/src/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/(index|conformance|rest)\\.ts$'] },
     },
     {

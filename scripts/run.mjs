@@ -43,6 +43,10 @@ const commands = {
     await build();
     return run(process.execPath, ['--import', 'tsx', 'apps/system-tests/src/chaos/main.ts', ...args]);
   },
+  async fuzz(args) {
+    await build();
+    return run(process.execPath, ['--import', 'tsx', 'apps/system-tests/src/fuzz/main.ts', ...args]);
+  },
   async example() {
     await build();
     return run(process.execPath, ['examples/regions.js']);
