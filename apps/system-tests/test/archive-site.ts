@@ -2,12 +2,11 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Archive, archiveSink, type ReadOptions } from '@walship/sink-archive';
 import { expect } from 'vitest';
-import type { ClusterOptions } from 'walship';
 import { testbed } from '../src/for-test.js';
 import { Site } from './replication-sites.js';
 
 /** A cluster that can archive to a folder, as the peer `backup`. */
-export async function archivingSite(options: ClusterOptions = {}) {
+export async function archivingSite(options: Parameters<typeof Site.start>[0] = {}) {
   const bed = testbed();
   const location = bed.path('archive');
   const sink = archiveSink({ location, lingerMs: 0 });

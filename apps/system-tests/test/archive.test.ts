@@ -208,3 +208,11 @@ test('servers are killed under load, and every restore is a prefix of what was w
     expect(await keysIn(archive, { untilMs })).toEqual({ t: written.slice(0, count).sort() });
   expect(await bed.launch(['restore', '--check', ...args]).exited).toMatchObject({ code: 0 });
 });
+
+test('an archive that covers no table fails its check', async () => {
+  const { site, begin, restore } = await archivingSite({ tables: [] });
+  await site.admin.createTable('unscoped', ['f']);
+  await site.db.table('unscoped').put('row', { 'f:q': 'x' });
+  await begin();
+  expect(await restore('--check')).toMatchObject({ code: 1, stderr: expect.stringContaining('REPLICATION_SCOPE') });
+});

@@ -16,6 +16,8 @@ import { refuseExisting, restoreTable } from '../bulk/restore-table.js';
 import { type ConfigOptions, type Configuration, loadConfiguration } from '../config/load.js';
 import { formatBytes } from '../format.js';
 
+const SCOPE_ADVICE = 'Only families with REPLICATION_SCOPE => 1 are covered, once their first copy has finished.';
+
 interface RestoreOptions extends ConfigOptions {
   readonly until?: string;
   readonly table?: readonly string[];
@@ -47,7 +49,7 @@ export async function restore(location: string | undefined, options: RestoreOpti
   const signal = interruption();
   using snapshot = await archive.read({ untilMs, tables, history, salvage, signal });
   console.log(summaryOf(snapshot, options));
-  if (snapshot.tables.length === 0) throw new Error('The archive has no table as of that time.');
+  if (snapshot.tables.length === 0) throw new Error(`The archive has no table as of that time. ${SCOPE_ADVICE}`);
   await restoreAll(db, snapshot, targetOf, signal);
 }
 
@@ -88,6 +90,10 @@ async function check(archive: Archive, options: RestoreOptions): Promise<void> {
   const reports = await archive.check(options);
   if (reports.some(({ problemCount }) => problemCount > 0)) process.exitCode = 1;
   console.log(reports.flatMap(linesOf).join('\n'));
+  // Families are out of scope by default, and a backup of nothing must not pass a scheduled check.
+  if (reports.every(({ tables, problemCount }) => tables.length === 0 && problemCount === 0)) {
+    throw new Error(`No table is being archived yet. ${SCOPE_ADVICE}`);
+  }
 }
 
 function linesOf({
