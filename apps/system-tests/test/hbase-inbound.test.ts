@@ -248,6 +248,7 @@ test('calls that are not replication, too large or stalled are turned away, and 
   expect(await answerTo(OPENING, Buffer.of(0x7f, 0, 0, 0))).toMatch(/over the limit of 268435456/);
   const tooLong = entry('b', cell('put', `f:${'q'.repeat(65_536)}`, 1));
   expect(await answerTo(OPENING, callOf([entry('a', cell('put', 'f:q', 1)), tooLong]))).toMatch(/qualifier of 65536/);
+  expect(await answerTo(OPENING, callOf([entry('a', cell('deleteFamily', 'f:q', 1))]))).toMatch(/yet names a column/);
   expect(await site.rows()).toEqual([]);
 
   const stalled = new Sender(await doorTo(site, { silenceMsMax: 20 }));

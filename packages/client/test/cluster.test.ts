@@ -203,3 +203,10 @@ describe('retries', () => {
     expect(getEventListeners(signal, 'abort')).toHaveLength(0);
   });
 });
+
+test('an answer whose block could not be walked is an error that names the server', async () => {
+  const bare = await bareCluster();
+  const { name } = await bare.addServer({ get: () => ({ rows: 1, body: Buffer.alloc(30) }) });
+  const error = await failure((await bare.open()).call(name, 'get', { region: 'r' }));
+  expect(error).toMatchObject({ code: 'BAD_FRAME', message: expect.stringContaining(name) });
+});

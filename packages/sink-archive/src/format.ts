@@ -156,7 +156,7 @@ export async function readObject<Header>(storage: Storage, key: string): Promise
 function hasItsFields(key: string, header: SegmentHeader & CheckpointHeader): boolean {
   const each = <T>(list: readonly T[], test: (item: T) => boolean): boolean =>
     Array.isArray(list) && list.every((item) => item && test(item));
-  if (key.endsWith('.segment')) {
+  if (!key.endsWith('.checkpoint')) {
     const hasGaps = each(header.gaps, ({ sinceMs, notedAtMs }) => Number.isFinite(sinceMs + notedAtMs));
     return hasGaps && each(header.events, ({ table }) => typeof table === 'string');
   }

@@ -102,3 +102,13 @@ test('a time is taken only if it can mean one thing', () => {
   for (const text of ['', '20270131', '2027-01-31', '2027-01-31 14:05 IST'])
     expect(() => parseTime(text)).toThrow('neither');
 });
+
+test.each(['a.segment', 'a.checkpoint'])(
+  '%s without its fields is damaged, even under a good checksum',
+  async (key) => {
+    using folder = scratchFolder();
+    const storage = new FolderStorage(folder.path);
+    await storage.create(key, encodeObject(key, { previous: null } as never).parts);
+    await expect(readObject(storage, key)).rejects.toMatchObject({ code: 'ARCHIVE_DAMAGED' });
+  },
+);

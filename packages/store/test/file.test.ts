@@ -74,6 +74,7 @@ test.each([
   ['a block that its codec refuses', 0, 35, 35, 1],
   ['a block past the file', 40, 129, 57, 0x7f],
   ['a block index that ends before its key in the root', 40, 129, 46, 0],
+  ['a word that is not of its key', 134, 159, 141, 0x7f],
   ['a root index of too many entries', 134, 159, 134, 0x7f],
   ['a description that lacks a field', 164, 261, 166, 0x78],
 ])('%s is damage, even under a good checksum', async (_, start, payloadEnd, at, byte) => {

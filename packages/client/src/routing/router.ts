@@ -14,6 +14,7 @@ import {
 } from '@walship/wire-protocol';
 import { type RequestEvent, requestChannel, retryChannel, serversChannel } from '../diagnostics.js';
 import { type CallOptions, checkDuration } from '../options.js';
+import { checkAnswer } from './answer-check.js';
 import { credentialSource } from './credential-source.js';
 import { Errand, toWalshipError } from './errand.js';
 import type { Layout } from './layout.js';
@@ -142,7 +143,9 @@ export class Router {
     try {
       const channel = this.#channel(server) ?? (await this.#channelToUnlisted(server));
       const reply = channel.call(method, request, body);
-      return await (requestChannel.hasSubscribers ? traced(reply, server, method, body) : reply);
+      const answer = await (requestChannel.hasSubscribers ? traced(reply, server, method, body) : reply);
+      checkAnswer(server, method, answer.body);
+      return answer;
     } catch (thrown) {
       const error = toWalshipError(thrown);
       if (error.kind !== 'unknown') throw error;

@@ -97,11 +97,14 @@ export class FrameIndex {
     for (let entry = 0; entry < this.count; entry++) {
       const offset = this.offset(entry);
       const length = this.length(entry);
-      if (offset < frameEnd || length <= TRAILER_BYTES || this.#keyStart(entry + 1) < this.#keyStart(entry))
-        return false;
+      const keyStart = this.#keyStart(entry);
+      const keyEnd = this.#keyStart(entry + 1);
+      if (offset < frameEnd || length <= TRAILER_BYTES || keyEnd < keyStart || keyEnd > limit) return false;
+      const word = this.#words.getInt32(this.#wordsStart + entry * WORD_BYTES) ^ (1 << 31);
+      if (word !== keyWord(this.#words, keyStart, keyEnd - keyStart)) return false;
       frameEnd = offset + length;
     }
-    return frameEnd <= fileLimit && this.end <= limit;
+    return frameEnd <= fileLimit;
   }
 
   get end(): number {
