@@ -3,7 +3,7 @@ import type { Table } from '@walship/client';
 
 /** Each is the first letter of one region's rows. */
 export const LANES = ['a', 'b', 'c', 'd', 'e', 'f'];
-const PAUSE_MS = 30;
+const PAUSE_MS = 60;
 const STEPS_MAX = 10_000;
 const DELETE_EVERY = 5;
 
@@ -16,7 +16,7 @@ export interface History {
 }
 
 const rowOf = (counter: string, step: number): string => `${counter}/${step}`;
-const contentOf = (row: string): string => row.padEnd(300, row);
+const contentOf = (row: string): string => row.padEnd(700, row);
 
 /**
  * In every region, one loop writes and one reads. A step of the first puts a new row, now and then deletes the row

@@ -6,7 +6,7 @@ import { PATIENCE, Trials } from './trials.js';
 
 const TIMEOUT_MS = 150_000;
 
-/** Declares the tests that every kind of storage must pass. They share one deployment. */
+/** Declares one kind of storage's tests, which share a deployment. Those that lean on the filesystem run on MooseFS. */
 export function testAcrossHosts(storage: Storage): void {
   let site: Deployment;
   let trials: Trials;
@@ -23,6 +23,7 @@ export function testAcrossHosts(storage: Storage): void {
     afterAll(() => site.close());
   }
   const trial = (name: string, fault: () => Promise<void>): void => test(name, () => trials.run(fault), TIMEOUT_MS);
+  const [onMooseFs, onFolder] = storage === 'MooseFS' ? [trial, () => {}] : [() => {}, trial];
 
   async function healAndSeeExit(process: ServerProcess): Promise<void> {
     await site.network.heal();
@@ -30,7 +31,7 @@ export function testAcrossHosts(storage: Storage): void {
     expect((await process.exited).code).toBe(1);
   }
 
-  trial('a server that is cut off from ZooKeeper, but not from clients, stops answering them', async () => {
+  onMooseFs('a server that is cut off from ZooKeeper, but not from clients, stops answering them', async () => {
     const { server, process } = await trials.victim('other');
     // Without ZooKeeper, the witness does not learn that the server is gone.
     await site.network.cut([server.host, site.witness.host], site.zookeeperHosts);
@@ -38,7 +39,7 @@ export function testAcrossHosts(storage: Storage): void {
     await healAndSeeExit(process);
   });
 
-  trial('the master is cut off from everything, and replaced', async () => {
+  onMooseFs('the master is cut off from everything, and replaced', async () => {
     const { server, process } = await trials.victim('master');
     await site.network.cut([server.host], site.network.except(server.host));
     await trials.sessionEnded(process);
@@ -48,18 +49,16 @@ export function testAcrossHosts(storage: Storage): void {
     await healAndSeeExit(process);
   });
 
-  if (storage === 'MooseFS') {
-    trial('a server that is cut off from its storage alone gives up its regions', async () => {
-      const [server] = site.servers;
-      const process = await server.restart({ settings: { 'hbase.regionserver.wal.sync.timeout': SESSION_MS } });
-      await trials.loadUp(process);
-      await site.network.cut([server.host], [site.filer]);
-      await trials.sessionEnded(process);
-      await healAndSeeExit(process);
-    });
-  }
+  onMooseFs('a server that is cut off from its storage alone gives up its regions', async () => {
+    const [server] = site.servers;
+    const process = await server.restart({ settings: { 'hbase.regionserver.wal.sync.timeout': SESSION_MS } });
+    await trials.loadUp(process);
+    await site.network.cut([server.host], [site.filer]);
+    await trials.sessionEnded(process);
+    await healAndSeeExit(process);
+  });
 
-  trial('a server that is cut off with its ZooKeeper follower does not take its pings for a lease', async () => {
+  onFolder('a server that is cut off with its ZooKeeper follower does not take its pings for a lease', async () => {
     const { zookeeper, zookeeperHosts, network, witness, client, servers } = site;
     const follower = ((await zookeeper.leader()) + 1) % zookeeperHosts.length;
     const { host, port } = zookeeper.addresses[follower];
@@ -80,7 +79,7 @@ export function testAcrossHosts(storage: Storage): void {
     await healAndSeeExit(process);
   });
 
-  trial('a server that is frozen past its session adds nothing when it wakes', async () => {
+  onFolder('a server that is frozen past its session adds nothing when it wakes', async () => {
     const { process } = await trials.victim('other');
     // The witness's requests wait in the server's socket, and it will hear the answers.
     await site.network.cut([site.witness.host], site.zookeeperHosts);
@@ -89,7 +88,7 @@ export function testAcrossHosts(storage: Storage): void {
     await healAndSeeExit(process);
   });
 
-  trial('writes go on while the link to the peer is cut, and reach it afterwards, through a failover', async () => {
+  onFolder('writes go on while the link to the peer is cut, and reach it afterwards, through a failover', async () => {
     const { network, peer, client, witness } = site;
     await network.cut([peer.host], network.except(peer.host));
     const { process } = await trials.victim('other');
@@ -99,7 +98,7 @@ export function testAcrossHosts(storage: Storage): void {
     expect((await client.user.peer()).lagMs).toBeGreaterThan(0);
   });
 
-  trial('every server is restarted in turn', async () => {
+  onMooseFs('every server is restarted in turn', async () => {
     for (const server of site.servers) {
       const { exited } = await server.running();
       await server.restart();

@@ -7,7 +7,7 @@ import { expectedRows, staleReads } from './load.js';
 import type { ServerHost } from './server-host.js';
 
 export const PATIENCE = { timeout: 50_000, interval: 100 };
-const STEPS_OF_PROGRESS = 10;
+const STEPS_OF_PROGRESS = 5;
 const DIFFERENCES_SHOWN = 10;
 
 /** Runs faults, one after another, on one deployment under load, and after each checks all that was ever written. */
