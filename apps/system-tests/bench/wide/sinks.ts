@@ -121,7 +121,7 @@ function packaged(name: string, options: object): string {
   return `(await import(${JSON.stringify(module)})).${name}Sink(${JSON.stringify(options)})`;
 }
 
-function checkChanges(data: Data, messages: readonly { readonly type: string; readonly id?: string }[]): void {
-  const ids = new Set(messages.filter(({ type }) => type === 'change').map(({ id }) => id));
+function checkChanges(data: Data, messages: readonly { readonly kind: string; readonly id?: string }[]): void {
+  const ids = new Set(messages.filter(({ kind }) => kind === 'change').map(({ id }) => id));
   assert.equal(ids.size, data.puts + data.deletes);
 }
