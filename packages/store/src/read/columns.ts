@@ -2,13 +2,20 @@ import { type Column, hashBytes, qualifierLength, qualifierStart } from '@walshi
 import type { Families } from '../row/families.js';
 import { hasQualifier } from '../row/row-cells.js';
 
+const FEW_MAX = 16;
+
+export type NamedColumn = readonly [family: number, qualifier: Buffer];
+
 /** The columns that a read asks for. */
 export class Columns {
+  /** All of them, if they are few enough to look up one by one and none is a whole family. */
+  readonly few: readonly NamedColumn[] | undefined;
   /** For each family, `true` for all of it or else its qualifiers, by a hash of them. */
   readonly #wanted: (true | Map<number, Buffer[]> | undefined)[];
 
   constructor(columns: readonly Column[], families: Families, takesWholeFamilies: boolean) {
     this.#wanted = families.names.map(() => undefined);
+    const named: NamedColumn[] = [];
     for (const { family: name, qualifier } of columns) {
       const family = families.indexOf(name);
       const present = this.#wanted[family];
@@ -21,7 +28,9 @@ export class Columns {
       const hash = hashBytes(qualifier, 0, qualifier.length);
       if (!byHash.get(hash)?.push(qualifier)) byHash.set(hash, [qualifier]);
       this.#wanted[family] = byHash;
+      named.push([family, qualifier]);
     }
+    this.few = named.length <= FEW_MAX && !this.#wanted.includes(true) ? named : undefined;
   }
 
   hasFamily(family: number): boolean {

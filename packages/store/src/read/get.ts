@@ -34,7 +34,9 @@ export function getRows(
       if (reader.families !== families) [families, view] = [reader.families, viewOf(reader)];
       const start = rowStart(edit);
       const length = rowLength(keys, edit);
-      const row = view.needsEveryEdit ? reader.everyEdit(keys, start, length) : reader.row(keys, start, length);
+      const row = view.needsEveryEdit
+        ? reader.everyEdit(keys, start, length)
+        : reader.row(keys, start, length, view.onlyColumns);
       // A large row leads an answer of its own, so that if it cannot be sent, it fails no other.
       if (rows > 0 && row.length > BODY_BYTES_MAX) break;
       if (view.write(row, { reversed: false, versions: options.versions ?? 1, counts: [] }, out)) continue;

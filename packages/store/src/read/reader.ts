@@ -7,6 +7,7 @@ import type { Families } from '../row/families.js';
 import { prune } from '../row/prune.js';
 import { hasQualifier } from '../row/row-cells.js';
 import { RowEdits } from '../row/row-edits.js';
+import type { NamedColumn } from './columns.js';
 import { HeavyRow, type HeavyRows, type ReadMark, type Shelf } from './heavy-rows.js';
 import { visibleCells } from './visible.js';
 
@@ -63,12 +64,13 @@ export class Reader {
     row.keepHistory();
   }
 
-  /** Edits that read as the row does. */
-  row(key: Buffer, start: number, length: number): RowEdits {
+  /** Edits that read as the row does, or at least as its `only` columns do. */
+  row(key: Buffer, start: number, length: number, only?: readonly NamedColumn[]): RowEdits {
     const heavy = this.#find(key, start, length);
     if (!heavy) return gathered;
     gathered.begin(this.families, undefined);
-    heavy.addAll(gathered);
+    if (only) for (const [family, qualifier] of only) heavy.addColumn(family, qualifier, gathered);
+    else heavy.addAll(gathered);
     return gathered;
   }
 

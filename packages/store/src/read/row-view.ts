@@ -20,7 +20,7 @@ import type { Families } from '../row/families.js';
 import { PutRow } from '../row/put-row.js';
 import { isFamilyMarker, type RowCell, writeEdits } from '../row/row-cells.js';
 import type { RowEdits } from '../row/row-edits.js';
-import { Columns } from './columns.js';
+import { Columns, type NamedColumn } from './columns.js';
 import { limitVersions, rawCells, visibleCells } from './visible.js';
 
 // Reads are synchronous, so all share this.
@@ -50,6 +50,11 @@ export class RowView {
     this.#columns = columns?.length ? new Columns(columns, families, Boolean(stored)) : undefined;
     this.#isKeysOnly = Boolean(options.keysOnly && !stored);
     this.#selectsCells = Boolean(this.#columns || (timeRange && !stored));
+  }
+
+  /** Set if no other column bears on what it writes. A filter may look at any. */
+  get onlyColumns(): readonly NamedColumn[] | undefined {
+    return this.filter ? undefined : this.#columns?.few;
   }
 
   /** Whether a row of just this edit reads as that very edit, or as its key where only keys are wanted. */
