@@ -4,7 +4,7 @@ import { TARGETS } from '../src/fuzz/catalogue.js';
 import { describeFault, Fuzzer } from '../src/fuzz/fuzzer.js';
 
 const fuzzer = new Fuzzer();
-afterAll(() => fuzzer[Symbol.asyncDispose]());
+afterAll(() => fuzzer[Symbol.dispose]());
 
 /** Those that need sockets or files get fewer. */
 const SLOW = /client|server|log-files|store-files|rpc-requests/;
@@ -18,7 +18,7 @@ test.each(Object.keys(TARGETS))('mutated input harms nothing: %s (seed 1)', asyn
 });
 
 test('the fuzzer finds a stray error, a large buffer and a hang, each at its case', async () => {
-  await using own = new Fuzzer({
+  using own = new Fuzzer({
     catalogue: fileURLToPath(new URL('fuzz-faults.ts', import.meta.url)),
     patienceSeconds: 2,
   });

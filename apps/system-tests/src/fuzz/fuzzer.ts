@@ -1,5 +1,4 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -68,9 +67,9 @@ export class Fuzzer {
     return { accepted, faults };
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    if (this.#runner?.kill('SIGKILL')) await once(this.#runner, 'close');
-    rmSync(this.#folder, { recursive: true, force: true });
+  [Symbol.dispose](): void {
+    this.#runner?.kill('SIGKILL');
+    rmSync(this.#folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   #start(): ChildProcess {

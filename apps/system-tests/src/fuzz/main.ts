@@ -32,7 +32,14 @@ function readOptions(): { targets: string[]; seed: number; cases: number; first:
 
 const { targets, ...range } = readOptions();
 console.log(`seed ${range.seed}`);
-await using fuzzer = new Fuzzer();
+using fuzzer = new Fuzzer();
+// A runner that is busy with a case would not notice this process going.
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.on(signal, () => {
+    fuzzer[Symbol.dispose]();
+    process.exit(130);
+  });
+}
 for (const target of targets) {
   const stint = { target, ...range };
   const startMs = performance.now();
