@@ -95,6 +95,8 @@ export function isTransient(error: unknown): boolean {
 }
 
 export function messageOf(error: unknown): string {
+  // This is how Node reports that every address of a host name has failed.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join(', ');
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -58,7 +58,7 @@ export class Link {
     this.#tokens = offer.login?.tokens ?? [];
     this.#listener = listener;
     this.#silence = this.#dropAfter(patienceMs);
-    const socket = dial(address, offer.login);
+    const socket = dial(address, offer.login, patienceMs);
     this.#socket = socket
       .on(socket instanceof TLSSocket ? 'secureConnect' : 'connect', () => {
         this.#wasAccepted = true;

@@ -4,6 +4,9 @@ import type { Address } from '../cluster-key.js';
 import { Writer } from '../protocol/jute.js';
 import { Opcode, Xid } from '../protocol/messages.js';
 
+/** Node abandons each address of a host but the last after 250 ms, which a distant peer or a busy process exceeds. */
+const ADDRESS_TIMEOUT_MS_MAX = 1500;
+
 export interface Login {
   /** Each is `name:secret`, for ZooKeeper's `digest` scheme. The znodes that the session creates are theirs alone. */
   readonly tokens: readonly string[];
@@ -11,10 +14,12 @@ export interface Login {
   readonly ca?: string;
 }
 
-export function dial({ host, port }: Address, login: Login | undefined): Socket {
-  if (login?.ca === undefined) return connect({ host, port, noDelay: true });
+export function dial({ host, port }: Address, login: Login | undefined, patienceMs: number): Socket {
+  const autoSelectFamilyAttemptTimeout = Math.min(ADDRESS_TIMEOUT_MS_MAX, Math.ceil(patienceMs / 2));
+  const target = { host, port, autoSelectFamilyAttemptTimeout };
+  if (login?.ca === undefined) return connect({ ...target, noDelay: true });
   const servername = isIP(host) ? undefined : host;
-  return connectTls({ host, port, servername, ca: login.ca, rejectUnauthorized: true }).setNoDelay();
+  return connectTls({ ...target, servername, ca: login.ca, rejectUnauthorized: true }).setNoDelay();
 }
 
 export function authFrame(token: string): Buffer {

@@ -9,6 +9,8 @@ import { CONNECTION_CALL_ID, type Frame, FrameKind, FrameReader, PREAMBLE, write
 import { staysOnMachine, TLS_REQUEST } from './opening.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
+/** Node abandons each address of a host but the last after 250 ms, which a distant peer or a busy process exceeds. */
+const ADDRESS_TIMEOUT_MS = 1500;
 const KEEP_ALIVE_MS = 10_000;
 const CALL_ID_MAX = 2 ** 30;
 
@@ -44,7 +46,14 @@ export class Connection implements Channel {
       this.#refuse(new WalshipError('UNAUTHENTICATED', `Server ${server} needs a credential, and none was given.`));
       return;
     }
-    const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
+    const socket = connect({
+      host,
+      port,
+      noDelay: true,
+      keepAlive: true,
+      keepAliveInitialDelay: KEEP_ALIVE_MS,
+      autoSelectFamilyAttemptTimeout: ADDRESS_TIMEOUT_MS,
+    });
     this.#socket = this.#output = this.#watch(socket);
     this.#deadline = setTimeout(() => this.close('it did not accept the connection in time'), CONNECT_TIMEOUT_MS);
     if (credential) this.#secure(socket, host, credential);
@@ -89,7 +98,7 @@ export class Connection implements Channel {
 
   #watch(socket: Socket): Socket {
     socket.on('error', (error) => {
-      if (!(socket as TLSSocket).authorizationError) return this.close(error.message);
+      if (!(socket as TLSSocket).authorizationError) return this.close(messageOf(error));
       const next = "Use a credential from that cluster, or have 'walship security renew' run there.";
       const message = `The certificate of server ${this.#server} is not trusted (${error.message}). ${next}`;
       this.#refuse(new WalshipError('UNTRUSTED_CERTIFICATE', message));
