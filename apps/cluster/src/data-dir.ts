@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import fs, { existsSync } from 'node:fs';
-import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { link, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { decodeClusterId, encodeClusterId, isCoordError, type Session } from '@walship/coord';
-import { syncFolder } from '@walship/wal';
+import { syncAncestors, syncFolder } from '@walship/wal';
 import { codeOf, oneLine, SetupError } from './errors.js';
 
 const FORMAT = 1;
@@ -40,7 +40,7 @@ export async function readIdentity(dataDir: string): Promise<Identity | undefine
   const path = join(dataDir, IDENTITY_FILE);
   let stored: Partial<Identity> & { format?: number };
   try {
-    stored = { ...JSON.parse(await readFile(path, 'utf8')) };
+    stored = { ...JSON.parse(await readAfresh(path)) };
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
     if (!(error instanceof SyntaxError)) throw unusable(dataDir, error);
@@ -54,6 +54,16 @@ export async function readIdentity(dataDir: string): Promise<Identity | undefine
       ? `${path} has format ${format}, and this version reads format ${FORMAT}. Upgrade walship.`
       : `${path} is damaged, or was not written by walship. Restore it from a copy.`,
   );
+}
+
+/** Reads a file that another host may have just created or replaced. */
+async function readAfresh(path: string): Promise<string> {
+  const read = async (): Promise<string> => {
+    // NFS remembers for up to a minute that a name was absent. Opening its folder makes it ask again.
+    await readdir(dirname(path)).catch(() => {});
+    return readFile(path, 'utf8');
+  };
+  return read().catch((error) => (codeOf(error) === 'ESTALE' ? read() : Promise.reject(error)));
 }
 
 /**
@@ -142,12 +152,7 @@ async function publish(
 /** Syncs a folder and those above it, which this or another server may have just made. */
 export async function syncWayTo(folder: string): Promise<void> {
   await syncFolder(fs, folder);
-  for (let path = resolve(folder); path !== dirname(path); path = dirname(path)) {
-    await syncFolder(fs, dirname(path)).catch((error) => {
-      // Such a folder is not one that a server made.
-      if (!['EACCES', 'EPERM', 'EINVAL', 'EROFS'].includes(codeOf(error) ?? '')) throw error;
-    });
-  }
+  await syncAncestors(fs, resolve(folder));
 }
 
 function unusable(dataDir: string, error: unknown): SetupError {

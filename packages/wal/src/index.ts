@@ -1,4 +1,4 @@
-export { type Disk, type DiskFile, syncFolder } from './disk.js';
+export { type Disk, type DiskFile, syncAncestors, syncFolder } from './disk.js';
 export { WalError, type WalErrorCode } from './errors.js';
 export { LogFolder, type PlacedLogFile } from './folder.js';
 export { inspectLogFile, type LogFileEntry } from './inspect.js';
