@@ -8,9 +8,14 @@ export type SetupErrorCode =
   | 'BAD_DATA_DIR'
   | 'BAD_SECURITY_DIR'
   | 'CANNOT_LISTEN'
-  | 'NO_COORDINATOR';
+  | 'NO_COORDINATOR'
+  // An import or export cannot go on.
+  | 'BAD_LINE'
+  | 'BAD_INPUT'
+  | 'IMPORT_STOPPED'
+  | 'CANNOT_EXPORT';
 
-/** Why a cluster could not be configured or started. */
+/** Why a cluster could not be configured or started, or a command could not finish. */
 export class SetupError extends Error {
   override readonly name = 'SetupError';
   readonly code: SetupErrorCode;

@@ -1,20 +1,8 @@
 import { SetupError } from '../errors.js';
 
-type BulkErrorCode = 'BAD_LINE' | 'BAD_INPUT' | 'IMPORT_STOPPED' | 'CANNOT_EXPORT';
-
-/** Why an import or export cannot go on. Only a `BAD_LINE` may be skipped. */
-export class BulkError extends Error {
-  override readonly name = 'BulkError';
-  readonly code: BulkErrorCode;
-
-  constructor(code: BulkErrorCode, message: string) {
-    super(message);
-    this.code = code;
-  }
-}
-
-export function badLine(cause: string): BulkError {
-  return new BulkError('BAD_LINE', cause);
+/** The only fault of an import that may be skipped. */
+export function badLine(cause: string): SetupError {
+  return new SetupError('BAD_LINE', cause);
 }
 
 export function badArgument(message: string): SetupError {

@@ -1,4 +1,5 @@
 /** The commands that read a table of a running HBase. */
+
 import { once } from 'node:events';
 import {
   canonicalTableName,
@@ -12,10 +13,11 @@ import {
 import { formatClusterKey } from '@walship/coord';
 import { type DescribedFamily, type HBaseSelection, HBaseTable, type RowDifference } from '@walship/hbase';
 import type { FamilySchema } from '@walship/wire-protocol';
-import { BulkError, badArgument } from '../bulk/errors.js';
+import { badArgument } from '../bulk/errors.js';
 import { rangeOf, type SelectionOptions } from '../bulk/export/selection.js';
 import { counted, Progress } from '../bulk/progress.js';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
+import { SetupError } from '../errors.js';
 
 interface HBaseOptions extends ConfigOptions, SelectionOptions {
   readonly family?: string;
@@ -54,7 +56,7 @@ export async function importFromHBase(
       }
     } catch (error) {
       const goOn = next ? `; to go on, add --start '${printable(next).replaceAll("'", '\\x27')}'` : '';
-      throw new BulkError('IMPORT_STOPPED', `${messageOf(error)} Imported ${counted(progress.rows, 'row')}${goOn}.`);
+      throw new SetupError('IMPORT_STOPPED', `${messageOf(error)} Imported ${counted(progress.rows, 'row')}${goOn}.`);
     }
   }
   console.log(`Imported ${counted(progress.rows, 'row')} into ${table.name} ${progress.pace}.`);

@@ -11,8 +11,8 @@ import {
   qualifierOf,
   valueStart,
 } from '@walship/wire-protocol';
+import { SetupError } from '../../errors.js';
 import { formatCount } from '../../format.js';
-import { BulkError } from '../errors.js';
 
 /** What a spreadsheet holds beside the key. */
 const COLUMNS_MAX = 16_383;
@@ -95,7 +95,7 @@ export class ColumnIndex {
     if (this.#find(bytes, 0, bytes.length, familyLength)) return;
     if (this.names.length === COLUMNS_MAX) {
       const problem = `The rows have over ${formatCount(COLUMNS_MAX)} different columns`;
-      throw new BulkError('CANNOT_EXPORT', `${problem}. Choose some with --columns, or export JSON Lines.`);
+      throw new SetupError('CANNOT_EXPORT', `${problem}. Choose some with --columns, or export JSON Lines.`);
     }
     const hash = hashBytes(bytes, 0, bytes.length) >> 2;
     this.#byHash.set(hash, [...(this.#byHash.get(hash) ?? []), { position: this.names.length, bytes, familyLength }]);

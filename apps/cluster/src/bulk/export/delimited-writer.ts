@@ -1,5 +1,5 @@
 import { cellEnd, editEnd, firstCell, printable, rowOf, rowStart, valueStart } from '@walship/wire-protocol';
-import { BulkError } from '../errors.js';
+import { SetupError } from '../../errors.js';
 import { ROW_KEY_COLUMN } from '../formats.js';
 import { isText, MARKED_KEY_COLUMN, mark } from '../text-marks.js';
 import { type ColumnIndex, columnNameOf } from './column-index.js';
@@ -45,7 +45,7 @@ export class DelimitedWriter implements RowWriter {
       if (position < 0) {
         const column = printable(columnNameOf(block, cell));
         const hint = 'Export again, name the columns with --columns, or export JSON Lines.';
-        throw new BulkError('CANNOT_EXPORT', `The column ${column} appeared after the header was written. ${hint}`);
+        throw new SetupError('CANNOT_EXPORT', `The column ${column} appeared after the header was written. ${hint}`);
       }
       cells[position] = cell;
     }
@@ -75,5 +75,5 @@ export class DelimitedWriter implements RowWriter {
 }
 
 function refuseBinary(where: string): never {
-  throw new BulkError('CANNOT_EXPORT', `${where} holds binary data. Drop --plain, or leave it out with --columns.`);
+  throw new SetupError('CANNOT_EXPORT', `${where} holds binary data. Drop --plain, or leave it out with --columns.`);
 }

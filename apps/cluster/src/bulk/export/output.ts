@@ -4,8 +4,7 @@ import { open, realpath, rename, stat } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { syncFolder } from '@walship/wal';
-import { codeOf, oneLine } from '../../errors.js';
-import { BulkError } from '../errors.js';
+import { codeOf, oneLine, SetupError } from '../../errors.js';
 
 export interface Output {
   /** Once it resolves, the bytes may be reused. */
@@ -22,7 +21,7 @@ export async function openOutput(path: string | undefined): Promise<Output> {
   }
   const fail = (error: unknown): never => {
     if (codeOf(error) === 'EPIPE') process.exit();
-    throw new BulkError('CANNOT_EXPORT', `Cannot write ${path}: ${oneLine(error).replace(/, \w+ '.*/, '')}.`);
+    throw new SetupError('CANNOT_EXPORT', `Cannot write ${path}: ${oneLine(error).replace(/, \w+ '.*/, '')}.`);
   };
   const file = await openFile(path).catch(fail);
   return { write: (bytes) => file.write(bytes).catch(fail), finish: () => file.finish().catch(fail) };

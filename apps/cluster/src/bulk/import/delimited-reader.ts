@@ -1,5 +1,6 @@
 import type { Bytes, CellInput, Cells } from '@walship/client';
-import { BulkError, badLine, shown } from '../errors.js';
+import { SetupError } from '../../errors.js';
+import { badLine, shown } from '../errors.js';
 import { counted } from '../progress.js';
 import { unmark } from '../text-marks.js';
 import type { Families } from './families.js';
@@ -164,7 +165,7 @@ class Records {
     const { quotes, empty } = this.#options;
     if (quotes === undefined && !this.splitter.hasQuotes && fields.some(beginsWithQuote)) {
       const choice = 'Give --quotes to read quotes, or --no-quotes to store them as ImportTsv does';
-      if (beginsWithQuote(fields[keyIndex])) throw new BulkError('BAD_INPUT', `The key is quoted. ${choice}.`);
+      if (beginsWithQuote(fields[keyIndex])) throw new SetupError('BAD_INPUT', `The key is quoted. ${choice}.`);
       this.#listener.note(`A value begins with a quote, which was stored. ${choice}`);
     }
     if (!this.#isFirst) return false;

@@ -1,5 +1,6 @@
 import Papa from 'papaparse';
-import { BulkError, badLine } from '../errors.js';
+import { SetupError } from '../../errors.js';
+import { badLine } from '../errors.js';
 import { RECORD_BYTES_MAX } from './lines.js';
 
 /** Inside a quoted field, only an odd run of quotes can close it. */
@@ -74,5 +75,5 @@ function strayQuote(): Error {
 }
 
 function unclosed(): Error {
-  return new BulkError('BAD_INPUT', `A quote opens here and is not closed at the end of a field. ${QUOTE_HINT}`);
+  return new SetupError('BAD_INPUT', `A quote opens here and is not closed at the end of a field. ${QUOTE_HINT}`);
 }

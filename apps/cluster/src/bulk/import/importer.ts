@@ -1,8 +1,8 @@
 import { type Cells, type Mutation, messageOf } from '@walship/client';
 import { BlockBuilder, CellType, ROW_BYTES_MAX } from '@walship/wire-protocol';
-import { codeOf, oneLine } from '../../errors.js';
+import { codeOf, oneLine, SetupError } from '../../errors.js';
 import { formatCount } from '../../format.js';
-import { BulkError, badLine, shown } from '../errors.js';
+import { badLine, shown } from '../errors.js';
 import { counted, type Progress } from '../progress.js';
 import { forEachLine } from './lines.js';
 import type { Reader, RowListener } from './reader.js';
@@ -68,7 +68,7 @@ export class Importer implements RowListener {
     if (failure) {
       const { line, error } = failure;
       const state = `The lines before it are imported, and later ones may be. To go on, add --from-line ${line}.`;
-      throw new BulkError('IMPORT_STOPPED', `Line ${line} could not be written: ${oneLine(error)} ${state}`);
+      throw new SetupError('IMPORT_STOPPED', `Line ${line} could not be written: ${oneLine(error)} ${state}`);
     }
     if (stop) throw this.#stopped(stop.error);
   }
@@ -116,7 +116,7 @@ export class Importer implements RowListener {
     if (text === undefined || (!this.#reader && (text[0] === '\0' || text[1] === '\0'))) {
       // Without a header, or the rest of a record, the lines that follow would be misread.
       const code = this.#reader && !isInRecord ? 'BAD_LINE' : 'BAD_INPUT';
-      throw new BulkError(code, 'It is not UTF-8 text. Give --encoding, such as windows-1252 or utf-16le.');
+      throw new SetupError(code, 'It is not UTF-8 text. Give --encoding, such as windows-1252 or utf-16le.');
     }
     // Files that were joined have their marks in the middle.
     const line = !isInRecord && text.charCodeAt(0) === BYTE_ORDER_MARK ? text.slice(1) : text;
@@ -137,7 +137,7 @@ export class Importer implements RowListener {
       this.#sender && rows > 0
         ? `Imported the ${counted(rows, 'row')} before it and nothing after; to go on, add --from-line ${line}.`
         : 'Nothing was imported.';
-    return new BulkError('IMPORT_STOPPED', `${cause} ${state}${skip}`);
+    return new SetupError('IMPORT_STOPPED', `${cause} ${state}${skip}`);
   }
 
   #sayNotes(): void {

@@ -1,6 +1,7 @@
 import { type Bytes, type CellInput, type FamilySchema, messageOf } from '@walship/client';
 import { LosslessNumber, parse, stringify } from 'lossless-json';
-import { BulkError, badArgument, badLine, shown } from '../errors.js';
+import { SetupError } from '../../errors.js';
+import { badArgument, badLine, shown } from '../errors.js';
 import { JSON_FORMAT_VERSION } from '../formats.js';
 import { fromBase64 } from '../text-marks.js';
 import type { Families } from './families.js';
@@ -35,7 +36,7 @@ export class JsonReader implements Reader {
     this.#isFirst = false;
     if (isFirst && /^\s*(\[|\{\s*$)/.test(text)) {
       const hint = "Convert it with jq -c '.[]' if it is an array, or jq -c . if its objects span lines.";
-      throw new BulkError('BAD_INPUT', `JSON Lines has one whole object on each line. ${hint}`);
+      throw new SetupError('BAD_INPUT', `JSON Lines has one whole object on each line. ${hint}`);
     }
     // An export holds no number that the faster parser would round.
     const object = objectOf(text, this.#key === undefined ? JSON.parse : parse);
@@ -76,7 +77,7 @@ export class JsonReader implements Reader {
     if (typeof version !== 'number') throw badLine('Its walship field, the version of the format, is not a number.');
     if (version !== JSON_FORMAT_VERSION) {
       const found = `It is in export format ${version}`;
-      throw new BulkError('BAD_INPUT', `${found}, and this walship reads format ${JSON_FORMAT_VERSION}. Upgrade it.`);
+      throw new SetupError('BAD_INPUT', `${found}, and this walship reads format ${JSON_FORMAT_VERSION}. Upgrade it.`);
     }
     if (!Array.isArray(cells) || cells.length === 0 || Object.keys(object).length !== 3) {
       throw badLine(`An exported row has walship, row and a list of cells. This has ${fieldsOf(object)}.`);

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { EDIT_BYTES_MAX } from '@walship/wire-protocol';
+import { SetupError } from '../../errors.js';
 import { formatBytes } from '../../format.js';
-import { BulkError, badArgument } from '../errors.js';
+import { badArgument } from '../errors.js';
 
 /** Room for the largest row, written in base64 or with every character escaped. */
 export const RECORD_BYTES_MAX = 2 * EDIT_BYTES_MAX;
@@ -29,7 +30,7 @@ export async function* wholeLines(input: AsyncIterable<Buffer>, encoding: string
     held.push(chunk.subarray(end));
     heldBytes += chunk.length - end;
     if (heldBytes > RECORD_BYTES_MAX) {
-      throw new BulkError('BAD_INPUT', `It is longer than ${formatBytes(RECORD_BYTES_MAX)}, and so than any row.`);
+      throw new SetupError('BAD_INPUT', `It is longer than ${formatBytes(RECORD_BYTES_MAX)}, and so than any row.`);
     }
   }
   if (heldBytes > 0) yield Buffer.concat(held);
@@ -71,7 +72,7 @@ function decoderOf(encoding: string): (chunk?: Buffer) => Buffer {
     try {
       return Buffer.from(decoder.decode(chunk, { stream: chunk !== undefined }));
     } catch {
-      throw new BulkError('BAD_INPUT', `This line or one soon after it is not ${decoder.encoding} text.`);
+      throw new SetupError('BAD_INPUT', `This line or one soon after it is not ${decoder.encoding} text.`);
     }
   };
 }
