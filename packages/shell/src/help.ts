@@ -1,7 +1,8 @@
 import type { Command, Group } from './commands/command.js';
 import { text, usefulNames } from './commands/readers.js';
 import { COMMANDS, GROUPS, TABLE_METHODS } from './commands/registry.js';
-import { badArgument, suggestion } from './language/errors.js';
+import { badArgument } from './language/errors.js';
+import { suggestion } from './language/suggestion.js';
 import type { Value } from './language/values.js';
 import type { Output } from './output.js';
 

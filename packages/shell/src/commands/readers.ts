@@ -1,5 +1,6 @@
 import { toText } from '../language/byte-string.js';
-import { badArgument, suggestion } from '../language/errors.js';
+import { badArgument } from '../language/errors.js';
+import { suggestion } from '../language/suggestion.js';
 import { type Hash, isInteger, isNumeric, quoted, stringOf, TableReference, type Value } from '../language/values.js';
 
 /** Checks one argument or option, and gives it in the form that its command needs. `name` is for the error. */

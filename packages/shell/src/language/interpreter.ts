@@ -1,6 +1,7 @@
-import { badArgument, type Position, ShellError, suggestion } from './errors.js';
+import { badArgument, type Position, ShellError } from './errors.js';
 import { callMethod, methodNames } from './methods.js';
 import { countedItems, itemsOf } from './sequences.js';
+import { suggestion } from './suggestion.js';
 import type { Block, Call, Node } from './syntax.js';
 import {
   checkLength,
