@@ -62,7 +62,6 @@ export function hbaseContenders(driver: HBaseDriver): Contender[] {
 async function start(driver: HBaseDriver, options: HBaseOptions) {
   const sides = await Promise.all([startHBase(driver, options), startHBase(driver, options)]);
   const [source, peer] = sides;
-  await driver.call('Admins.addPeer', source.key, PEER, peer.key, []);
   return {
     pair: pairOf(driver, source.key, peer.key),
     peakMb: async () => Math.max(...sides.map(peakMb)),
@@ -79,14 +78,25 @@ async function start(driver: HBaseDriver, options: HBaseOptions) {
 function pairOf(driver: HBaseDriver, source: string, peer: string): Pair {
   const onBoth = (method: string, ...args: unknown[]) =>
     Promise.all([source, peer].map((key) => driver.call(method, key, ...args)));
+  // A mark can overtake rows of its own batch, which flatters HBase a little.
+  const delivered = async (table: string) =>
+    driver.call('Load.await', peer, table, await driver.call('Load.mark', source, table), 5);
   return {
-    create: (table) => onBoth('Admins.createTable', table, { [FAMILY]: { REPLICATION_SCOPE: '1' } }, SPLITS),
-    drop: (table) => onBoth('Admins.dropTable', table),
+    // A new peer on a new log. Once enabled again, an old one goes back to its stored offset and sticks at a dropped table.
+    async create(table) {
+      await onBoth('Admins.createTable', table, { [FAMILY]: { REPLICATION_SCOPE: '1' } }, SPLITS);
+      await driver.call('Sources.rollLogs', source);
+      await driver.call('Admins.addPeer', source, PEER, peer, [table]);
+      // So that connecting is not timed.
+      await delivered(table);
+    },
+    async drop(table) {
+      await driver.call('Admins.removePeer', source, PEER);
+      await onBoth('Admins.dropTable', table);
+    },
     batches: (table, rows) => driver.call('Load.batches', source, table, rows),
     singlePuts: (table, rows) => driver.call('Load.singlePuts', source, table, rows),
-    // A mark can overtake rows of its own batch, which flatters HBase a little.
-    delivered: async (table) =>
-      driver.call('Load.await', peer, table, await driver.call('Load.mark', source, table), 5),
+    delivered,
     pause: () => driver.call('Admins.disablePeer', source, PEER),
     resume: () => driver.call('Admins.enablePeer', source, PEER),
     gets: (table, rows, calls) => driver.call('Load.gets', source, table, rows, calls),
