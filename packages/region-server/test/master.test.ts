@@ -1,5 +1,6 @@
 import fs, { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '@walship/client';
 import { Store } from '@walship/store';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -201,4 +202,25 @@ test('a region that some servers cannot open goes on to one that can, with its u
   const sound = await rig.addServer();
   expect(await contentOf(db.table('t'))).toEqual({ flushed: '1', logged: '2' });
   expect((await db.admin.regions('t'))[0].server).toBe(sound.name);
+});
+
+test('an alter returns only once its owner has logged it, though the owner heard of it twice', async () => {
+  await using rig = await Rig.start();
+  let [synced, delayMs] = [0, 0];
+  const open: typeof fs.promises.open = async (...args) => {
+    const file = await fs.promises.open(...args);
+    const datasync = file.datasync.bind(file);
+    return Object.assign(file, {
+      datasync: () =>
+        sleep(delayMs)
+          .then(datasync)
+          .then(() => void synced++),
+    });
+  };
+  await rig.addServer({ disk: { ...fs, fdatasyncSync: undefined, promises: { ...fs.promises, open } } });
+  const db = await rig.connect();
+  await db.admin.createTable('t', { f: {}, g: {} });
+  [synced, delayMs] = [0, 200];
+  await db.admin.alterTable('t', { dropFamilies: ['g'] });
+  expect(synced).toBeGreaterThan(0);
 });

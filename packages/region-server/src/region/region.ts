@@ -41,6 +41,7 @@ export class Region {
   readonly #onCommit: RegionOptions['onCommit'];
   readonly #onCommitFailure: RegionOptions['onCommitFailure'];
   #schema: TableSchema;
+  #schemaLogged: Promise<unknown> | undefined;
   #record: Versioned<RegionRecord>;
   readonly #commits = new Mutex();
   #store!: Store;
@@ -172,13 +173,14 @@ export class Region {
     return query.options?.stored ? { ...page, sequence: this.#writer.storedSequence } : page;
   }
 
-  /** In force on return. Resolves once the change is in the log. */
+  /** In force on return. Resolves once the change is in the log, whoever made it first. */
   async changeSchema(schema: TableSchema): Promise<void> {
-    if (schema.version <= this.#schema.version) return;
+    if (schema.version <= this.#schema.version) return void (await this.#schemaLogged);
     this.#schema = schema;
     if (this.#state === 'new' || this.#state === 'closed') return;
     this.#store.schema = schema;
-    await this.#writer.log({ type: 'schema', schema });
+    this.#schemaLogged = this.#writer.log({ type: 'schema', schema });
+    await this.#schemaLogged;
   }
 
   async flush(): Promise<void> {
