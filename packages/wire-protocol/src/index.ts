@@ -35,6 +35,7 @@ export * from './rpc/buffer-budget.js';
 export type { RpcLimits } from './rpc/capacity.js';
 export * from './rpc/connection.js';
 export * from './rpc/credential.js';
+export * from './rpc/dial.js';
 export * from './rpc/gate.js';
 export { staysOnMachine } from './rpc/opening.js';
 export * from './rpc/seats.js';

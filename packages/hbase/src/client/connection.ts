@@ -1,5 +1,5 @@
-import { connect, type Socket } from 'node:net';
-import { messageOf, NO_BYTES, parseServerName, WalshipError } from '@walship/wire-protocol';
+import type { Socket } from 'node:net';
+import { dial, messageOf, NO_BYTES, parseServerName, WalshipError } from '@walship/wire-protocol';
 import { CONNECTION_CALL_ID, encodeOpening, encodeRequest, type Response, ResponseReader } from '../protocol/frames.js';
 import { Codec } from '../protocol/key-values.js';
 import { errorOf } from './errors.js';
@@ -27,7 +27,7 @@ export class HBaseConnection {
   constructor(server: string, service: string) {
     const { host, port } = parseServerName(server);
     this.#server = server;
-    const socket = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 10_000 });
+    const socket = dial(host, port);
     this.#socket = socket;
     socket.setTimeout(CONNECT_TIMEOUT_MS, () => this.close('it did not accept the connection in time'));
     socket.on('connect', () => {
@@ -35,7 +35,7 @@ export class HBaseConnection {
       socket.setTimeout(0);
     });
     socket.on('data', (chunk: Buffer) => this.#receive(chunk));
-    socket.on('error', (error) => this.close(error.message));
+    socket.on('error', (error) => this.close(messageOf(error)));
     socket.on('close', () => this.close('it closed the connection'));
     const user = { effectiveUser: process.env.HADOOP_USER_NAME || 'walship' };
     socket.write(encodeOpening({ user, service, codec: Codec.withTags }));

@@ -1,17 +1,15 @@
-import { connect, isIP, Socket } from 'node:net';
+import { isIP, Socket } from 'node:net';
 import { Writable } from 'node:stream';
 import { connect as connectTls, type TLSSocket } from 'node:tls';
 import { fromWireError, messageOf, WalshipError, type WireError } from '../errors.js';
 import type { Body, Channel, MethodName, Reply, RequestOf } from '../messages/methods.js';
 import { parseServerName } from '../server-name.js';
 import type { Credential } from './credential.js';
+import { dial } from './dial.js';
 import { CONNECTION_CALL_ID, type Frame, FrameKind, FrameReader, PREAMBLE, writeFrame } from './frames.js';
 import { staysOnMachine, TLS_REQUEST } from './opening.js';
 
 const CONNECT_TIMEOUT_MS = 5000;
-/** Node abandons each address of a host but the last after 250 ms, which a distant peer or a busy process exceeds. */
-const ADDRESS_TIMEOUT_MS = 1500;
-const KEEP_ALIVE_MS = 10_000;
 const CALL_ID_MAX = 2 ** 30;
 
 interface PendingCall {
@@ -46,14 +44,7 @@ export class Connection implements Channel {
       this.#refuse(new WalshipError('UNAUTHENTICATED', `Server ${server} needs a credential, and none was given.`));
       return;
     }
-    const socket = connect({
-      host,
-      port,
-      noDelay: true,
-      keepAlive: true,
-      keepAliveInitialDelay: KEEP_ALIVE_MS,
-      autoSelectFamilyAttemptTimeout: ADDRESS_TIMEOUT_MS,
-    });
+    const socket = dial(host, port);
     this.#socket = this.#output = this.#watch(socket);
     this.#deadline = setTimeout(() => this.close('it did not accept the connection in time'), CONNECT_TIMEOUT_MS);
     if (credential) this.#secure(socket, host, credential);
