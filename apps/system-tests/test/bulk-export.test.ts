@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { bulkSite } from './bulk-site.js';
 
 const { bed, launch, newTable } = bulkSite();
@@ -12,7 +12,7 @@ const AWKWARD = [
   Buffer.from([0xff, 0xc3]),
 ];
 
-test.concurrent.for(['jsonl', 'csv', 'tsv'])('%s gives back the same bytes', async (format) => {
+test.concurrent.for(['jsonl', 'csv', 'tsv'])('%s gives back the same bytes', async (format, { expect }) => {
   const [source, copy] = await Promise.all([newTable(FAMILIES), newTable(FAMILIES)]);
   const qualifiers = ['', 'a', ' a ', 'b:"\n,', Buffer.from([0xfe])];
   await source.table.batch(
@@ -41,7 +41,7 @@ test.concurrent.for(['jsonl', 'csv', 'tsv'])('%s gives back the same bytes', asy
   expect(statSync(bed.path(`all.${format}`)).mode & 0o777).toBe(0o600);
 });
 
-test.concurrent('text stays readable, and no field is a formula', async () => {
+test.concurrent('text stays readable, and no field is a formula', async ({ expect }) => {
   const { table, run } = await newTable();
   await table.put('@k', { 'f:a': '=SUM(A1)', 'f:b': '-1.5', 'f:c': 'x;=1', 'f:d': "'s-Gravenhage" }, { timestamp: 7 });
   await table.put('z', { 'f:e': '' }, { timestamp: 8 });
@@ -55,7 +55,7 @@ test.concurrent('text stays readable, and no field is a formula', async () => {
   expect((await run('export', '--start z')).stdout).toBe('{"walship":1,"row":"z","cells":[["f:e",8,""]]}\n');
 });
 
-test.concurrent('a range, a prefix, columns and versions narrow the export', async () => {
+test.concurrent('a range, a prefix, columns and versions narrow the export', async ({ expect }) => {
   const { table, run } = await newTable(FAMILIES);
   for (const timestamp of [1, 2, 3]) {
     await table.batch(
@@ -68,7 +68,7 @@ test.concurrent('a range, a prefix, columns and versions narrow the export', asy
   expect((await run('export', '--stop b1 --format csv')).stdout).toBe('WALSHIP_KEY_V1,f:a,g:a\na1,x,y\n');
 });
 
-test.concurrent('a failed export leaves the earlier file as it was', async () => {
+test.concurrent('a failed export leaves the earlier file as it was', async ({ expect }) => {
   const { table, run } = await newTable();
   await table.increment('n', 'f:a');
   writeFileSync(bed.path('kept.csv'), 'earlier');
@@ -80,13 +80,13 @@ test.concurrent('a failed export leaves the earlier file as it was', async () =>
   expect(readdirSync(bed.path()).filter((name) => name.includes('kept'))).toEqual(['kept.csv']);
 });
 
-test.concurrent('the export of an empty table imports', async () => {
+test.concurrent('the export of an empty table imports', async ({ expect }) => {
   const { run } = await newTable();
   await run('export', 'none.csv');
   expect((await run('import', 'none.csv')).stdout).toMatch(/^Imported 0 rows/);
 });
 
-test.concurrent('a closed pipe ends it quietly', async () => {
+test.concurrent('a closed pipe ends it quietly', async ({ expect }) => {
   const { name, table } = await newTable();
   await table.put('big', { 'f:a': 'x'.repeat(2_000_000) });
   const prefix = ['bash', '-c', 'set -o pipefail; "$@" | head -c 10', '-'];

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { open } from 'node:fs/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, test } from 'vitest';
 import { bulkSite } from './bulk-site.js';
 
 const { bed, launch, admin, newTable } = bulkSite();
@@ -17,7 +17,7 @@ describe.concurrent('a file as people save it', () => {
     ['joined from two', CLEAN.replace('\n2', '\n\uFEFFid,name,city\n2')],
     ['in UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
     ['in Windows-1252', Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'), '--encoding windows-1252'],
-  ])('%s', async ([, content, args = '']) => {
+  ])('%s', async ([, content, args = ''], { expect }) => {
     const { importFile, rows } = await newTable();
     const { stdout, stderr } = await importFile('csv', content, `--key id ${args}`);
     expect(stdout, stderr).toMatch(/^Imported 2 rows into t\d+ in .*\.\n$/);
@@ -26,7 +26,7 @@ describe.concurrent('a file as people save it', () => {
 });
 
 describe.concurrent('bad input', () => {
-  test('stops the import at its line, from which it can go on', async () => {
+  test('stops the import at its line, from which it can go on', async ({ expect }) => {
     const { importFile, rows } = await newTable();
     const file = 'id,a\n1,"two\r\nlines"\n2,x,y\n3,z\n';
     expect(await importFile('csv', file, '--key id')).toMatchObject({
@@ -69,7 +69,7 @@ describe.concurrent('bad input', () => {
         ['7', 'not a JSON object'],
       ],
     ],
-  ])('in %s is listed line by line with --skip-bad-lines', async ([format, start, bad]) => {
+  ])('in %s is listed line by line with --skip-bad-lines', async ([format, start, bad], { expect }) => {
     const { importFile, rows } = await newTable();
     const file = Buffer.from([start, ...bad.map(([line]) => line)].join('\n'), 'latin1');
     const { stdout, stderr } = await importFile(format, file, '--key id --skip-bad-lines');
@@ -92,14 +92,14 @@ describe.concurrent('bad input', () => {
     ['tsv', 'Report\t\n1\t2\n', '--columns HBASE_ROW_KEY,f:a', 1, /may be a title/],
     ['jsonl', '{"walship":2,"row":"a"}\n', '--skip-bad-lines', 1, /export format 2/],
     ['jsonl', '{"walship":1,"row":"a","cells":[["f:a",2,"x"],["f:a",1,"y"]]}\n', '', 1, /more versions than/],
-  ])('%s %j is refused', async ([format, content, args, code, message]) => {
+  ])('%s %j is refused', async ([format, content, args, code, message], { expect }) => {
     const { importFile, rows } = await newTable(['f', 'g']);
     expect(await importFile(format, content, args)).toMatchObject({ code, stderr: expect.stringMatching(message) });
     expect(await rows()).toEqual({});
   });
 });
 
-test.concurrent("--columns follows ImportTsv's rules", async () => {
+test.concurrent("--columns follows ImportTsv's rules", async ({ expect }) => {
   const { run, cells } = await newTable({ f: { versions: 2 }, g: { versions: 2 } });
   const input = '5\ta\t"q"\tno\t\n6\ta\tshort\nsoon\tb\tx\n7\tc\t1\t2\t3\t4\n';
   const { stderr } = await run('import', '--columns HBASE_TS_KEY,HBASE_ROW_KEY,f:a,-,g --skip-bad-lines', input);
@@ -111,7 +111,7 @@ test.concurrent("--columns follows ImportTsv's rules", async () => {
   ]);
 });
 
-test.concurrent('--columns reads quotes if the first key has them, unless told not to', async () => {
+test.concurrent('--columns reads quotes if the first key has them, unless told not to', async ({ expect }) => {
   const { run, rows } = await newTable();
   const input = '"a"\t"x\t""y"""\n';
   expect((await run('import', '--columns HBASE_ROW_KEY,f:a,f:b', input)).stderr).toMatch(/Line 1: .*quotes were read/);
@@ -119,7 +119,7 @@ test.concurrent('--columns reads quotes if the first key has them, unless told n
   expect(await rows()).toEqual({ a: { 'f:a': 'x\t"y"' }, '"a"': { 'f:a': '"x', 'f:b': '""y"""' } });
 });
 
-test.concurrent('plain JSON keeps every digit, and stdin needs no format', async () => {
+test.concurrent('plain JSON keeps every digit, and stdin needs no format', async ({ expect }) => {
   const { run, rows } = await newTable();
   const input = `{"id":9007199254740993,"n":0.10000000000000000001,"o":{"a": [1e400]},"t":true,"s":"'=x","e":"","z":null}\n{"id":"bare"}\n`;
   expect((await run('import', '--key id', input)).stderr).toMatch(/Line 2: A key without any value/);
@@ -134,7 +134,9 @@ test.concurrent('plain JSON keeps every digit, and stdin needs no format', async
   });
 });
 
-test.concurrent("--dry-run writes nothing, --merge-rows joins lines, and others' apostrophes stay", async () => {
+test.concurrent("--dry-run writes nothing, --merge-rows joins lines, and others' apostrophes stay", async ({
+  expect,
+}) => {
   const { importFile, rows } = await newTable();
   const file = "id,a,b\n1,x,'=y\n1,z,\n";
   expect((await importFile('csv', file, '--key id --merge-rows --dry-run')).stdout).toMatch(/^Checked 2 rows/);
@@ -143,14 +145,14 @@ test.concurrent("--dry-run writes nothing, --merge-rows joins lines, and others'
   expect(await rows()).toEqual({ 1: { 'f:a': 'z', 'f:b': "'=y" } });
 });
 
-test.concurrent('a refused write names its line', async () => {
+test.concurrent('a refused write names its line', async ({ expect }) => {
   const { name, importFile } = await newTable();
   await admin().alterTable(name, { readOnly: true });
   const { code, stderr } = await importFile('csv', CLEAN, '--key id');
   expect([code, stderr]).toEqual([1, expect.stringMatching(/Line 2 could not be written: .*--from-line 2/)]);
 });
 
-test.concurrent('an import writes as it reads, and says where an interrupt stopped it', async () => {
+test.concurrent('an import writes as it reads, and says where an interrupt stopped it', async ({ expect }) => {
   const { name, rows } = await newTable();
   execFileSync('mkfifo', [bed.path('pipe.csv')]);
   const importing = launch(['import', name, 'pipe.csv', '--key', 'id']);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { connect } from '@walship/client';
 import { parseClusterKey, Session } from '@walship/coord';
 import { readCredential } from '@walship/wire-protocol';
-import { describe, expect, test } from 'vitest';
+import { describe, test } from 'vitest';
 import { testbed } from '../src/for-test.js';
 import { Network } from '../src/hosts/network.js';
 import { NAMESPACES, requires } from '../src/hosts/requirements.js';
@@ -15,6 +15,7 @@ describe.concurrent('across network namespaces', () => {
   requires(NAMESPACES);
 
   test('the commands of docs/security.md make two clusters replicate over TLS', async (context) => {
+    const { expect } = context;
     const bed = testbed(context);
     const network = await Network.create();
     context.onTestFinished(() => network.close());
@@ -53,6 +54,7 @@ describe.concurrent('across network namespaces', () => {
 });
 
 test.concurrent("on Apache ZooKeeper over TLS, only the cluster's present credential opens its znodes", async (context) => {
+  const { expect } = context;
   const bed = testbed(context);
   const dataDir = bed.path('data');
   const file = (name: string) => bed.path('data', 'security', name);

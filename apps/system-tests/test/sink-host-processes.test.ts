@@ -1,5 +1,5 @@
 import { readFile, writeFile } from 'node:fs/promises';
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { testbed } from '../src/for-test.js';
 
 const repoFile = (path: string) => readFile(new URL(`../../../${path}`, import.meta.url), 'utf8');
@@ -21,6 +21,7 @@ async function processSite(context: Parameters<typeof testbed>[0], source: strin
 }
 
 test.concurrent('the first sink of the docs runs as they say', async (context) => {
+  const { expect } = context;
   const [docs, example] = await Promise.all(['docs/sinks.md', 'examples/custom-sink/walship.config.js'].map(repoFile));
   const block = (language: string) => new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``).exec(docs)![1];
   context.expect(block('js')).toBe(example);
@@ -38,6 +39,7 @@ test.concurrent('the first sink of the docs runs as they say', async (context) =
 test.concurrent.for(['exception', 'rejection'])(
   "a sink's leaks are contained, and the server's own %s stops it",
   async (kind, context) => {
+    const { expect } = context;
     const { cluster, db, notes, put } = await processSite(
       context,
       `import { EventEmitter } from 'node:events';
@@ -99,6 +101,7 @@ test.concurrent("a frozen server's late write is only a repeat, and the server t
 });
 
 test.concurrent('the shell sets changes aside, lists, discards and replays them', async (context) => {
+  const { expect } = context;
   const { bed, cluster, db, notes, put } = await processSite(
     context,
     `const sink = {
