@@ -14,7 +14,7 @@ const GETS_MAX = 300_000;
 const POLL_MS = 20;
 
 const { values } = parseArgs({
-  options: { small: { type: 'string', default: '200000' }, large: { type: 'string', default: '2000000' } },
+  options: { small: { type: 'string', default: '2000000' }, large: { type: 'string', default: '20000000' } },
 });
 const [small, large] = [Number(values.small), Number(values.large)];
 const isWhole = (rows: number): boolean => rows > 0 && Number.isSafeInteger(rows / BATCH_ROWS);

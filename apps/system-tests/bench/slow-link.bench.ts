@@ -9,6 +9,12 @@ import { Testbed } from '../src/testbed.js';
 import { MiB, sortedKey } from './fill.js';
 import { type LinkShape, LongLink } from './long-link.js';
 
+interface Drained {
+  readonly rate: number;
+  readonly bytesPerRow: number;
+}
+
+const ROUNDS = 3;
 const VALUE_BYTES = 100;
 const LOOPBACK = { roundTripMs: 0, bytesPerSecond: Number.POSITIVE_INFINITY };
 const FAR = { ...LOOPBACK, roundTripMs: 50 };
@@ -47,7 +53,7 @@ const [source, peer] = await Promise.all([near.connect(), far.connect()]);
 await source.admin.addPeer('1', { clusterKey: far.key });
 
 let tables = 0;
-async function drain(count: number, content: Buffer, shape: LinkShape): Promise<{ rate: number; bytesPerRow: number }> {
+async function drain(count: number, content: Buffer, shape: LinkShape): Promise<Drained> {
   const table = `t${++tables}`;
   for (const { admin } of [source, peer]) await admin.createTable(table, { f: { replicationScope: 1 } });
   await source.admin.disablePeer('1');
@@ -73,14 +79,18 @@ async function drain(count: number, content: Buffer, shape: LinkShape): Promise<
   return { rate, bytesPerRow: link.carriedBytes / count };
 }
 
-await drain(Math.ceil(rows / 4), noise, LOOPBACK);
-const loopback = await drain(rows, noise, LOOPBACK);
+await drain(rows, noise, LOOPBACK);
+const rounds = [];
+for (let round = 0; round < ROUNDS; round++) {
+  rounds.push({ distant: await drain(rows, noise, FAR), loopback: await drain(rows, noise, LOOPBACK) });
+}
+const median = (drains: Drained[]): Drained => drains.sort((a, b) => a.rate - b.rate)[ROUNDS >> 1];
+const [loopback, distant] = [median(rounds.map((each) => each.loopback)), median(rounds.map((each) => each.distant))];
 report('drain over loopback', loopback.rate, 'rows/s');
 report('  on the wire', loopback.bytesPerRow, 'bytes/row');
-const distant = await drain(rows, noise, FAR);
 report('drain over 50 ms', distant.rate, 'rows/s');
 report('  as a share of loopback', (100 * distant.rate) / loopback.rate, '%');
-const text = await drain(rows, orders, narrow);
+const text = await drain(Math.ceil(rows / 3), orders, narrow);
 report(`drain of JSON over 50 ms and ${values.megabits} Mbit/s`, text.rate, 'rows/s');
 report('  on the wire, for JSON', text.bytesPerRow, 'bytes/row');
 report(

@@ -58,7 +58,7 @@ class Load {
 
   static void gets(String key, String name, int rows, int count) throws Exception {
     var table = Clusters.table(key, name);
-    inFlight(64, count, i -> table.get(new Get(row(ThreadLocalRandom.current().nextInt(rows)))).thenAccept(result -> {
+    inFlight(64, count, i -> table.get(new Get(row(Math.floorMod(scatter(~i), rows)))).thenAccept(result -> {
       if (result.isEmpty()) throw new IllegalStateException("A row is missing.");
     }));
   }

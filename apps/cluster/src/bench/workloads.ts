@@ -65,10 +65,13 @@ export class Workloads {
   async warmUp(): Promise<void> {
     const [pair, rows] = [this.#pair, this.#scaled(2_000_000)];
     const wants = (...names: Workload[]): boolean => names.some((name) => this.#wanted.includes(name));
-    if (wants('load', 'reads', 'drain')) await this.#inTable(rows, (table) => pair.batches(table, rows));
     const calls = this.#scaled(200_000);
+    await this.#inTable(rows, async (table) => {
+      await pair.batches(table, rows);
+      if (wants('reads')) await pair.gets(table, rows, calls);
+    });
     if (wants('puts', 'lag')) await this.#inTable(calls, (table) => pair.singlePuts(table, calls));
-    if (wants('lag')) await this.#inTable(0, (table) => pair.lags(table, this.#scaled(15_000)));
+    if (wants('lag')) await this.#inTable(0, (table) => pair.lags(table, this.#scaled(30_000)));
   }
 
   run(workload: Run): Promise<Figures> {

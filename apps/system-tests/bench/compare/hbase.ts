@@ -30,7 +30,7 @@ const TUNED = {
 const PARALLEL = ['-XX:+UseParallelGC', '-XX:+UseTransparentHugePages'];
 
 export const HBASE_CLIENT_JVM = ['-Xmx2g', '-XX:+UseParallelGC'];
-export const HBASE_TUNED: HBaseOptions = { settings: TUNED, jvm: ['-Xms5g', '-Xmx5g', '-Xmn2g', ...PARALLEL] };
+export const HBASE_TUNED: HBaseOptions = { settings: TUNED, jvm: ['-Xms4g', '-Xmx4g', '-Xmn2g', ...PARALLEL] };
 
 export function hbaseContenders(driver: HBaseDriver): Contender[] {
   const contender = (name: string, workloads: readonly Workload[], options: HBaseOptions): Contender => ({
@@ -46,16 +46,18 @@ export function hbaseContenders(driver: HBaseDriver): Contender[] {
   };
   return [
     contender('1 GB heap', ['load'], smallHeap),
-    contender('default', WORKLOADS, { settings: DURABLE, jvm: ['-Xmx3g'] }),
+    contender('default', WORKLOADS, { settings: DURABLE, jvm: ['-Xmx2g'] }),
+    contender('tuned', WORKLOADS, HBASE_TUNED),
+    contender('low lag', ['puts', 'lag'], lowLag),
     {
-      ...contender('tuned', WORKLOADS, HBASE_TUNED),
+      // The tests' settings, which are chosen to start quickly.
+      ...contender('quick start', [], {}),
       async launchSeconds() {
         const startMs = performance.now();
-        await using _ = await startHBase(driver, HBASE_TUNED);
+        await using _ = await startHBase(driver);
         return (performance.now() - startMs) / 1000;
       },
     },
-    contender('low lag', ['lag'], lowLag),
   ];
 }
 

@@ -57,6 +57,9 @@ async function start(subscriberSyncs: string): Promise<Running> {
     async create(table) {
       for (const side of [source, peer]) await side.query(`CREATE TABLE ${table} (k text PRIMARY KEY, v bytea)`);
       await peer.query('ALTER SUBSCRIPTION s REFRESH PUBLICATION WITH (copy_data = false)');
+      // So that no earlier run's log is decoded again, or its pages written, in the timed span.
+      for (const side of [source, peer]) await side.query('CHECKPOINT');
+      await pair.delivered(table);
     },
     async drop(table) {
       await source.query(`DROP TABLE ${table}`);
@@ -124,7 +127,7 @@ function copyTuples(puts: readonly Put[]): Buffer {
 /** PostgreSQL's own load generator, in C. The value is fixed, which spares it a little work. */
 async function pgbench({ bin, url }: Postgres, table: string, rows: number): Promise<void> {
   const value = new PutRing(1).one(0).put[COLUMN].toString('hex');
-  const size = ['-c', `${CALLS_IN_FLIGHT}`, '-t', `${Math.ceil(rows / CALLS_IN_FLIGHT)}`];
+  const size = ['-j', '2', '-c', `${CALLS_IN_FLIGHT}`, '-t', `${Math.ceil(rows / CALLS_IN_FLIGHT)}`];
   const run = promisify(execFile)(join(bin, 'pgbench'), ['-n', '-M', 'prepared', ...size, '-f', '-', url]);
   run.child.stdin?.end(`\\set k random(${2n ** 60n}, ${2n ** 63n - 1n})
     INSERT INTO ${table} VALUES (to_hex(:k::bigint), '\\x${value}');`);
