@@ -34,7 +34,7 @@ export const DEFAULT_REPLICATION_SETTINGS: ReplicationSettings = {
   enabled: true,
   receiverRatio: 0.5,
   batchBytesMax: MiB,
-  batchesInFlightMax: 16,
+  batchesInFlightMax: 64,
   bufferBytesMax: 64 * MiB,
   bandwidth: 0,
   shipTimeoutMs: 30_000,

@@ -22,3 +22,14 @@ test.each([
   expect(width.batches).toBeGreaterThanOrEqual(least);
   expect(width.batches).toBeLessThanOrEqual(most);
 });
+
+test('a long link is filled in a few round trips, and stays so through a pause of the peer', () => {
+  const width = new Width();
+  const roundTrip = (tookMs: (index: number) => number) => {
+    for (let index = 0, { batches } = width; index < batches; index++) width.noteAnswer(tookMs(index), batches);
+  };
+  for (let round = 0; round < 3; round++) roundTrip(() => 50);
+  expect(width.batches).toBe(32);
+  roundTrip((index) => (index < 4 ? 54 : 90));
+  expect(width.batches).toBeGreaterThanOrEqual(32);
+});

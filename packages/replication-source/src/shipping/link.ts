@@ -25,7 +25,7 @@ export interface LinkContext {
 /** This server's way to one enabled peer, shared by all of that peer's queues and by no other peer's. */
 export class Link {
   readonly window = new Window(() => ({
-    batchesMax: Math.min(this.#width.batches, this.#batchesMax),
+    batchesMax: this.#batchesMax,
     bytesMax: this.#context.bufferShareBytes(),
   }));
   readonly target: Target;
@@ -116,7 +116,8 @@ export class Link {
   }
 
   get #batchesMax(): number {
-    return Math.max(1, Math.min(this.#settings.batchesInFlightMax, this.target.batchesInFlightMax ?? 1));
+    const allowed = Math.min(this.#settings.batchesInFlightMax, this.target.batchesInFlightMax ?? 1);
+    return Math.max(1, Math.min(this.#width.batches, allowed));
   }
 
   #silence(waitedMs: number): string {
