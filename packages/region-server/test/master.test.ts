@@ -224,3 +224,20 @@ test('an alter returns only once its owner has logged it, though the owner heard
   await db.admin.alterTable('t', { dropFamilies: ['g'] });
   expect(synced).toBeGreaterThan(0);
 });
+
+test("a dropped table's folder that cannot be deleted holds back no other", async () => {
+  await using rig = await Rig.start();
+  const rm: typeof fs.promises.rm = (path, options) =>
+    `${path}`.includes('busy') ? Promise.reject(new Error('EBUSY')) : fs.promises.rm(path, options);
+  await rig.addServer({ disk: { ...fs, promises: { ...fs.promises, rm } } });
+  const db = await rig.connect();
+  const { admin } = db;
+  for (const name of ['busy', 'free']) {
+    await admin.createTable(name, { f: {} });
+    await db.table(name).put('row', { 'f:q': '1' });
+    await admin.flush(name);
+    await admin.disableTable(name);
+    await admin.dropTable(name);
+  }
+  await expect.poll(() => readdirSync(join(rig.dataDir, 'data'))).toEqual([expect.stringContaining('busy')]);
+});

@@ -29,7 +29,7 @@ export class Sweeper {
     this.#changes = changes;
     this.#reconciler = new Reconciler(context.session, () => this.#sweep(), {
       intervalMs: INTERVAL_MS,
-      onError: (error) => context.logger.warn({}, `Could not delete unused files: ${messageOf(error)}`),
+      onError: (error) => this.#warn(error),
     });
   }
 
@@ -76,8 +76,9 @@ export class Sweeper {
       // The present owner's files may be about to be committed.
       return writer.epoch < (table.regions.get(writer.region)?.record.value.epoch ?? Number.POSITIVE_INFINITY);
     });
-    for (const name of garbage) await this.#remove(join(folder, name));
-    this.#swept.set(table, { versions, atMs: performance.now() });
+    let isClean = true;
+    for (const name of garbage) if (!(await this.#remove(join(folder, name)))) isClean = false;
+    if (isClean) this.#swept.set(table, { versions, atMs: performance.now() });
   }
 
   /** A server that woke after it was recovered and forgotten may have left a file that was never on record. */
@@ -101,7 +102,18 @@ export class Sweeper {
     }
   }
 
-  #remove(path: string): Promise<void> {
-    return this.#context.disk.promises.rm(path, { recursive: true, force: true });
+  /** What cannot be deleted yet, such as an open file on NFS, holds back nothing else. */
+  async #remove(path: string): Promise<boolean> {
+    try {
+      await this.#context.disk.promises.rm(path, { recursive: true, force: true });
+      return true;
+    } catch (error) {
+      this.#warn(error);
+      return false;
+    }
+  }
+
+  #warn(error: unknown): void {
+    this.#context.logger.warn({}, `Could not delete unused files: ${messageOf(error)}`);
   }
 }
