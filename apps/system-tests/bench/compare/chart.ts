@@ -28,7 +28,7 @@ export function chart(rows: readonly Row[]): string {
         const [from, to] = [x(Math.min(1, times)), x(Math.max(1, times))];
         return [
           `<rect x="${from}" y="${y}" width="${to - from}" height="${BAR_HEIGHT - 1}" fill="${color}"/>`,
-          text(to + 5, y + 11, `${times.toFixed(1)}x`),
+          text(to + 5, y + 11, `${times.toPrecision(2)}x`),
         ];
       }),
     ];

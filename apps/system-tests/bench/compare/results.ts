@@ -73,7 +73,7 @@ function median(values: number[]): number {
 
 export function markdownTable(rows: readonly Row[]): string {
   const figure = (value?: number) => value?.toLocaleString('en-US', { maximumSignificantDigits: 3 }) ?? '';
-  const times = (value?: number) => (value ? `${value.toFixed(1)}x` : '');
+  const times = (value?: number) => (value ? `${value.toPrecision(2)}x` : '');
   const lines = rows.map(({ measure, walship, hbaseDefault, hbaseBest, postgres, timesHBase, timesPostgres }) => [
     measure,
     figure(walship),
