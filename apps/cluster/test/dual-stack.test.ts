@@ -22,7 +22,8 @@ function resolveToBoth(stallMs: number) {
   vi.spyOn(dns, 'lookup').mockImplementation(lookup as never);
   const emit = vi.spyOn(Socket.prototype, 'emit');
   onTestFinished(() => void vi.restoreAllMocks());
-  return () => emit.mock.calls.some(([event]) => event === 'connectionAttemptTimeout');
+  // By port, since a library of an earlier test in this process may still be dialling.
+  return (port: number) => emit.mock.calls.some(([event, , to]) => event === 'connectionAttemptTimeout' && to === port);
 }
 
 function dialByName(server: RpcServer) {
@@ -48,7 +49,7 @@ test("a server's working address is not abandoned for being slow", async () => {
   const server = await listenByName();
   const wasAbandoned = resolveToBoth(STALL_MS);
   await dialByName(server);
-  expect(wasAbandoned()).toBe(false);
+  expect(wasAbandoned(Number(server.name.split(',')[1]))).toBe(false);
 });
 
 test("a coordinator's working address is not abandoned for being slow", async () => {
@@ -57,5 +58,5 @@ test("a coordinator's working address is not abandoned for being slow", async ()
   onTestFinished(() => coordinator.close().then(scratch[Symbol.dispose]));
   const wasAbandoned = resolveToBoth(STALL_MS);
   await using _ = await Session.open(parseClusterKey(`localhost:${coordinator.port}:/a`));
-  expect(wasAbandoned()).toBe(false);
+  expect(wasAbandoned(coordinator.port)).toBe(false);
 });

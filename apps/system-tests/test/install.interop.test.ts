@@ -93,7 +93,7 @@ async function expectWellFormed(path: string, includeEntrypoints: string[] = [])
   const isForCommonJs = (problem: object) => /^node1(0|6-cjs)$/.test(`${Reflect.get(problem, 'resolutionKind')}`);
   const problems = types.types ? types.problems.filter((problem) => !isForCommonJs(problem)) : ['no types'];
   const files = contents.listFiles().map((file) => file.slice(`/node_modules/${contents.packageName}/`.length));
-  const strays = files.filter((file) => !/^(dist\/|bin\/|package\.json$|README\.md$|LICENSE$)/.test(file));
+  const strays = files.filter((file) => !/^(dist\/|bin\/|monitoring\/|package\.json$|README\.md$|LICENSE$)/.test(file));
   expect.soft([...messages, ...problems, ...strays], path).toEqual([]);
   expect.soft(files, path).toContain('LICENSE');
 }

@@ -14,12 +14,12 @@ export async function readMirror(url: string, table: string, schema = 'walship')
   const view = [schema, viewName(table)].map(pg.escapeIdentifier).join('.');
   const cells = await query(
     url,
-    `SELECT "row", family, qualifier, timestamp::float8, value FROM ${view} ORDER BY "row", family, qualifier, newer`,
+    `SELECT "row", family, qualifier, timestamp, value FROM ${view} ORDER BY "row", family, qualifier, newer`,
   );
   const rows: { row: Buffer; cells: typeof cells }[] = [];
   for (const { row, ...cell } of cells) {
     if (!rows.at(-1)?.row.equals(row)) rows.push({ row, cells: [] });
-    rows.at(-1)!.cells.push(cell);
+    rows.at(-1)!.cells.push({ ...cell, timestamp: Number(cell.timestamp) });
   }
   return rows;
 }
