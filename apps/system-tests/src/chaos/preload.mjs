@@ -1,7 +1,6 @@
 // Loaded into every process of a chaos run, before walship. It makes syncs slow, notes in a ledger which bytes are not
 // synced yet (see power-loss.ts), hangs syncs from SIGWINCH until SIGURG, and resets every TCP connection on SIGUSR2.
 import { subscribe } from 'node:diagnostics_channel';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join, resolve } from 'node:path';
@@ -96,9 +95,20 @@ fs.fdatasyncSync = (fd) => {
 syncBuiltinESMExports();
 
 if (isMainThread) {
-  process.on('SIGWINCH', () => {
-    diskIsBack = once(process, 'SIGURG');
-  });
+  // Counted, since two signals that are sent close together may be handled in either order.
+  let hangs = 0;
+  let release;
+  const count = (change) => {
+    hangs += change;
+    release?.();
+    diskIsBack =
+      hangs > 0
+        ? new Promise((resolve) => {
+            release = resolve;
+          })
+        : undefined;
+  };
+  process.on('SIGWINCH', () => count(1)).on('SIGURG', () => count(-1));
   const sockets = new Set();
   for (const channel of ['net.client.socket', 'net.server.socket']) {
     subscribe(channel, ({ socket }) => sockets.add(socket.once('close', () => sockets.delete(socket))));

@@ -105,11 +105,11 @@ async function exercise(
     if (leftMs <= 500 * seconds && 2 * journal.faults.total >= faults) void sinks.restartTargets();
     return journal.violations.length > 0 || (leftMs <= 0 && journal.faults.total >= faults);
   };
-  const { undone } = await injectFaults(world, seed, {
+  const { undone, unfinished } = await injectFaults(world, seed, {
     isEnough,
     isLoadStuck: () => workload.longestWaitMs > STUCK_MS,
   });
-  await step('Undoing the faults', undone);
+  await step('Undoing the faults', undone, () => ` Left: ${unfinished().join(', ')}.`);
   await step("Restarting the sinks' targets", sinks.restartTargets());
   loadEnd.abort();
   await step('Finishing the calls under way', Promise.all(clients));
@@ -150,10 +150,10 @@ async function drains(site: Site, peerIds: readonly string[]): Promise<void> {
   }
 }
 
-async function step<T>(what: string, work: Promise<T>): Promise<T> {
+async function step<T>(what: string, work: Promise<T>, detail = (): string => ''): Promise<T> {
   const done = new AbortController();
   const stalled = sleep(STEP_MS_MAX, undefined, { signal: done.signal }).then(() => {
-    throw new Error(`${what} has not ended in ${STEP_MS_MAX} ms.`);
+    throw new Error(`${what} has not ended in ${STEP_MS_MAX} ms.${detail()}`);
   });
   return Promise.race([work, stalled]).finally(() => done.abort());
 }

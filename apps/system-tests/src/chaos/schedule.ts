@@ -22,7 +22,7 @@ export async function injectFaults(
   world: World,
   seed: number,
   { isEnough, isLoadStuck }: Limits,
-): Promise<{ undone: Promise<unknown> }> {
+): Promise<{ undone: Promise<unknown>; unfinished(): string[] }> {
   const { journal } = world;
   const random = new Random(seed);
   const deck = FAULTS.flatMap((fault) => Array.from({ length: fault.weight }, () => fault));
@@ -30,6 +30,7 @@ export async function injectFaults(
   setMaxListeners(0, ending.signal);
   const taken = new Set<unknown>();
   const running: Promise<unknown>[] = [];
+  const unfinished = new Map<Promise<unknown>, string>();
   while (!isEnough()) {
     const { name, isForSourceOnly, canStrike = () => true, run } = random.pick(deck);
     const { source, peer } = world;
@@ -50,10 +51,12 @@ export async function injectFaults(
     }
     const scene = scenes.find(canStrike);
     if (!scene || isEnough()) break;
-    running.push(run(scene).catch((error) => journal.violate('clients see no error', `${name}: ${messageOf(error)}`)));
+    const done = run(scene).catch((error) => journal.violate('clients see no error', `${name}: ${messageOf(error)}`));
+    unfinished.set(done, name);
+    running.push(done.finally(() => unfinished.delete(done)));
     await pause(random.below(GAP_MS_MAX), ending.signal);
   }
   journal.note('the faults end');
   ending.abort();
-  return { undone: Promise.all(running) };
+  return { undone: Promise.all(running), unfinished: () => [...unfinished.values()] };
 }
