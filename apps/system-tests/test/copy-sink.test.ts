@@ -21,7 +21,7 @@ test('a sink sees each change once and in order, though rows are written before,
   await a.load(100, 100);
   let rounds = 0;
   sink.before = async ({ records }) => {
-    if (!records[0].copied) return;
+    if (!records[0]?.copied) return;
     rounds++;
     await a.db.table('t').batch(['row0', 'row50', 'row99'].map((row) => ({ row, put: { 'f:q': `${rounds}` } })));
   };
@@ -42,7 +42,7 @@ test("live edits wait for their rows' pages only, and waiting is no error", asyn
   await a.load(100, 100);
   let isRefusing = true;
   sink.before = (batch) => {
-    const isLastPage = batch.records[0].copied && batch.changes.some(({ row }) => `${row}` === 'row99');
+    const isLastPage = batch.records[0]?.copied && batch.changes.some(({ row }) => `${row}` === 'row99');
     if (isRefusing && isLastPage) batch.reject('t', 'Not yet.');
     if (batch.rejections.size > 0) throw new Error('Not yet.');
   };

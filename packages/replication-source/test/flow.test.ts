@@ -16,7 +16,7 @@ test('the offset covers only an unbroken prefix when a later batch finishes firs
   await using rig = await Rig.start();
   const server = await shipping(rig);
   const { open, opened } = gate();
-  rig.a.before = ({ changes }) => (`${changes[0].row}` === 'slow' ? opened : undefined);
+  rig.a.before = ({ changes }) => (`${changes[0]?.row}` === 'slow' ? opened : undefined);
   await server.put('first');
   const prefix = server.log.end;
   await expect.poll(() => rig.a.calls).toBe(1);
