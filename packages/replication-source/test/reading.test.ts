@@ -34,7 +34,7 @@ test.each(['live', 'archived'])(
     const heir = await rig.addServer();
     if (place === 'archived') await rig.retire(dead, heir);
     await resume(rig);
-    expect(rig.a.rows).toEqual(['t/x', 't/y']);
+    expect(rig.a.sorted).toEqual(['t/x', 't/y']);
     await expect.poll(() => rig.queues()).toEqual({ [heir.name]: ['1'] });
   },
 );
@@ -106,7 +106,7 @@ test('shipping follows a trickle of writes through many rolls that are slow to j
   const written = rows('r', 150);
   for (const row of written) await Promise.all([server.put(row), server.log.roll()]);
   await rig.admin.waitForReplication('1');
-  expect(rig.a.rows).toEqual(written);
+  expect(rig.a.sorted).toEqual(written.toSorted());
   await expect.poll(() => rig.offsets(server)).toEqual([server.log.end]);
 });
 

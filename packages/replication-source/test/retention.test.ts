@@ -125,7 +125,7 @@ test('a backlog of any number of logs is a bounded queue, which moves in one sma
   expect((await rig.status()).queues.map(({ logs }) => logs).sort()).toEqual([1, 151]);
   await rig.admin.enablePeer('1');
   await rig.admin.waitForReplication('1');
-  expect(rig.a.rows).toEqual(written);
+  expect(rig.a.sorted).toEqual(written.toSorted());
   expect(Math.max(...multis.mock.calls.map((call) => JSON.stringify(call).length))).toBeLessThan(100_000);
   await expect.poll(() => rig.archived()).toBe(0);
 });

@@ -23,6 +23,11 @@ class Recorder implements Sink {
     for (const { table, row } of batch.changes) if (!batch.rejections.has(table)) this.rows.push(`${table}/${row}`);
   }
 
+  /** Batches that share no row may overtake one another. */
+  get sorted() {
+    return this.rows.toSorted();
+  }
+
   get distinct() {
     return [...new Set(this.rows)].sort();
   }

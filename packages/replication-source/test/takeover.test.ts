@@ -74,7 +74,7 @@ test.each([1, 2, 3, 4])(
     await died.opened;
     const third = await rig.addServer();
     await drain(rig, '1', '2');
-    expect([rig.a.rows, rig.b.rows]).toEqual([
+    expect([rig.a.sorted, rig.b.sorted]).toEqual([
       ['t/x', 't/y'],
       ['t/x', 't/y'],
     ]);
@@ -144,7 +144,7 @@ test.each([0, 1, 2, 3, 4])(
     await expect.poll(() => rig.queues()).toEqual({ [heir.name]: ['2', `2-${dead.name}`] });
     await rig.retire(dead, heir);
     await drain(rig, '2');
-    expect([rig.a.rows, rig.b.rows]).toEqual([[], ['t/x', 't/y']]);
+    expect([rig.a.sorted, rig.b.sorted]).toEqual([[], ['t/x', 't/y']]);
     await expect.poll(() => rig.archived()).toBe(0);
   },
 );
