@@ -131,7 +131,9 @@ function whilePeerDisabled(scene: Scene, work: () => Promise<unknown>): Promise<
   const { admin } = scene.source.db;
   return exclusively(scene, PEER_ID, async () => {
     await admin.disablePeer(PEER_ID);
+    scene.journal.note('disablePeer has returned');
     await work().finally(() => admin.enablePeer(PEER_ID));
+    scene.journal.note('enablePeer has returned');
   });
 }
 
@@ -139,9 +141,11 @@ function whilePeerDisabled(scene: Scene, work: () => Promise<unknown>): Promise<
 async function doubleFailover(scene: Scene, host: Host, server: Server): Promise<void> {
   const { source } = scene;
   await hangDiskAndLink(scene, host, server);
+  scene.journal.note(`looking for the heir of ${server.name}`);
   const queues = (await source.db.admin.replicationStatus()).peers.flatMap(({ queues }) => queues);
   const heirs = queues.filter(({ owner }) => owner === server.name).map((queue) => queue.server);
   const heir = source.hosts.find((each) => heirs.includes(each.server?.name ?? ''));
+  scene.journal.note(`the heir is ${heir?.label ?? 'not known'}`);
   if (heir) await crash(scene, heir, true);
 }
 
