@@ -19,6 +19,8 @@ import type { ReplicationSettings } from './settings.js';
 import { Queue } from './shipping/queue.js';
 import { observedLog, queueLog } from './shipping/queue-log.js';
 
+const LOOKS_MAX = 3;
+
 export interface StatusContext {
   readonly session: Session;
   readonly members: Members;
@@ -111,6 +113,7 @@ async function unreported(
   stored: StoredQueue,
   peer: Peer,
   reports: readonly Report[],
+  looks = 1,
 ): Promise<QueueStatus[]> {
   const { session, host, logger } = context;
   const holder = reports.find(({ name }) => name === stored.holder);
@@ -123,7 +126,9 @@ async function unreported(
       ({ peerIdentity, owner }) => peerIdentity === stored.peerIdentity && owner === stored.owner,
     );
     if (!now) return [];
-    if (!isDeepStrictEqual(now.position, stored.position)) return unreported(context, now, peer, reports);
+    // Under steady writes it may move at every look. The last one then stands, which errs on the large side.
+    const hasMoved = !isDeepStrictEqual(now.position, stored.position);
+    if (hasMoved && looks < LOOKS_MAX) return unreported(context, now, peer, reports, looks + 1);
   }
   if (!holder) return [{ ...status, kind: 'unclaimed' }];
   return [{ ...status, error: holder.sink ? status.error : holder.error }];
