@@ -1,10 +1,19 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LogFolder } from '@walship/wal';
 import { expect, test } from 'vitest';
 import { gate, never, Rig, rows } from './rig.js';
 
 const aMinuteAgo = () => ({ writeTimeMs: Date.now() - 60_000 });
 const aboutAMinute = expect.toSatisfy((ms: number) => ms >= 60_000 && ms < 120_000);
+
+function beforeEachRead({ logs }: Rig, fault: () => Promise<unknown>) {
+  logs.read = (...range) => {
+    const reader = LogFolder.prototype.read.apply(logs, range);
+    const next = reader.next.bind(reader);
+    return Object.assign(reader, { next: (bytesMax: number) => fault().then(() => next(bytesMax)) });
+  };
+}
 
 test('lag is zero exactly when nothing is owed, and otherwise the age of the oldest edit owed', async () => {
   await using rig = await Rig.start();
@@ -142,18 +151,10 @@ test('a slow or unreadable log never makes the lag look smaller than it is', asy
   await rig.admin.addPeer('1', { sink: 'a', state: 'DISABLED' });
   await server.put(rows('r', 3), { ...aMinuteAgo(), scoped: [], value: Buffer.alloc(100_000) });
   await server.put('owed', aMinuteAgo());
-  const read = rig.logs.read.bind(rig.logs);
-  const beforeEachRead = (fault: () => Promise<unknown>) => {
-    rig.logs.read = (...range) => {
-      const reader = read(...range);
-      const next = reader.next.bind(reader);
-      return Object.assign(reader, { next: (bytesMax: number) => fault().then(() => next(bytesMax)) });
-    };
-  };
 
-  beforeEachRead(() => sleep(600));
+  beforeEachRead(rig, () => sleep(600));
   expect((await rig.status()).lagMs).toEqual(aboutAMinute);
-  beforeEachRead(() => Promise.reject(new Error('The disk is away.')));
+  beforeEachRead(rig, () => Promise.reject(new Error('The disk is away.')));
   expect(await rig.status()).toMatchObject({ lagMs: aboutAMinute, error: 'The disk is away.' });
 });
 
@@ -171,6 +172,47 @@ test('a silent server that moves on and lets a file go during the status call is
     },
   });
   expect((await asked.rpc.call('replicationStatus', {})).peers).toMatchObject([{ lagMs: aboutAMinute }]);
+});
+
+test("status ends though a silent server's log grows as fast as it is read", async () => {
+  await using rig = await Rig.start();
+  const [silent, asked] = [await rig.addServer(), await rig.addServer()];
+  await rig.admin.addPeer('1', { sink: 'a', state: 'DISABLED' });
+  // Reads that end before a large record are short too, and are not the log's end.
+  for (const bytes of [1, 1_500_000, 1, 1_500_000]) await silent.put('x', { scoped: [], value: Buffer.alloc(bytes) });
+  await silent.put('owed', aMinuteAgo());
+  silent.rpc.handle({ queueStatus: () => Promise.reject(new Error('No status.')) });
+  let reads = 0;
+  beforeEachRead(rig, async () => ++reads < 100 && silent.put('later'));
+  expect((await asked.rpc.call('replicationStatus', {})).peers).toMatchObject([{ lagMs: aboutAMinute }]);
+  expect(reads).toBeLessThan(100);
+});
+
+test("status ends though a silent server's queue has moved on at every look", async () => {
+  await using rig = await Rig.start({ batchesInFlightMax: 1 });
+  const [silent, asked] = [await rig.addServer(), await rig.addServer()];
+  await rig.admin.addPeer('1', { sink: 'a' });
+  let held = gate();
+  rig.a.before = () => held.opened;
+  await silent.put('owed', aMinuteAgo());
+  await expect.poll(() => rig.a.calls).toBe(1);
+  silent.rpc.handle({ queueStatus: () => Promise.reject(new Error('No status.')) });
+
+  let looks = 0;
+  const bytesBetween = rig.logs.bytesBetween.bind(rig.logs);
+  rig.logs.bytesBetween = async (owner, ...range) => {
+    if (owner === silent.name && ++looks < 20) {
+      const [before, passed] = [await rig.offsets(silent), held];
+      await silent.put('owed', aMinuteAgo());
+      held = gate();
+      passed.open();
+      await expect.poll(() => rig.offsets(silent)).not.toEqual(before);
+    }
+    return bytesBetween(owner, ...range);
+  };
+  expect((await asked.rpc.call('replicationStatus', {})).peers).toMatchObject([{ lagMs: aboutAMinute }]);
+  expect(looks).toBeLessThan(20);
+  held.open();
 });
 
 test('a recovered queue that drains while status is gathered shows no lag', async () => {

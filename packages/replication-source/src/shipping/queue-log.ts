@@ -52,7 +52,7 @@ export function observedLog({ logs }: SourceHost, { owner, position, laterFiles 
     const from = file > position.file ? { file, offset: 0 } : position;
     const reader = logs.read(owner, from, { file: Number.POSITIVE_INFINITY, offset: 0 });
     try {
-      while (await reader.next(SCAN_BYTES));
+      await catchUp(reader);
     } catch (error) {
       // To a reader, the place where the writer has got to looks like damage. Any other failure is not the log's end.
       if (!(error instanceof WalError && error.code === 'WAL_CORRUPT')) throw error;
@@ -62,4 +62,15 @@ export function observedLog({ logs }: SourceHost, { owner, position, laterFiles 
     return reader.position;
   };
   return { isLive: true, knownEnd: undefined, end, open: async (from) => logs.read(owner, from, await end()) };
+}
+
+/** Reads at least all that was written before the call. A busy writer always has more, so it never waits for none. */
+async function catchUp(reader: LogReader): Promise<void> {
+  let [twoBack, oneBack]: (LogPosition | undefined)[] = [undefined, reader.position];
+  while (await reader.next(SCAN_BYTES)) {
+    const { file, offset } = reader.position;
+    // Two reads that would have fitted in one: the first had met the writer.
+    if (twoBack?.file === file && offset - twoBack.offset < SCAN_BYTES) return;
+    [twoBack, oneBack] = [oneBack, reader.position];
+  }
 }
