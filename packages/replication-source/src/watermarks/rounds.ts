@@ -109,10 +109,12 @@ export class Rounds {
       signal.throwIfAborted();
       if (!isWanted()) return undefined;
     }
-    this.#delivered.set(peer.identity, relayed(start, sender, ownMs));
+    const delivered = relayed(start, sender, ownMs);
+    this.#delivered.set(peer.identity, delivered);
 
     const answer = await courier?.send(async (clusterId) => {
-      const told = watermarksFor(clusterId, await this.#deliveredTo(clusterId, signal));
+      // The peer may have been removed just now. Its paths are still listed, or the receiver would forget them.
+      const told = watermarksFor(clusterId, [delivered, ...(await this.#deliveredTo(clusterId, signal))]);
       return { sender, sequence: start.sequence, kind: 'round', ...told };
     }, signal);
     await updateLedger(session, (ledger) => {

@@ -1,0 +1,32 @@
+import { randomUUID } from 'node:crypto';
+import type { RequestOf } from '@walship/wire-protocol';
+import { expect, test } from 'vitest';
+import { Members } from '../src/members.js';
+import { PeerStore } from '../src/peers/peer-store.js';
+import type { Courier } from '../src/watermarks/courier.js';
+import { emptyLedger, holdingPaths } from '../src/watermarks/ledger.js';
+import { takeMessage } from '../src/watermarks/receive.js';
+import { Rounds, type RoundsContext } from '../src/watermarks/rounds.js';
+import { Rig } from './rig.js';
+
+test('a round that outlives its peer leaves the path in place for another peer to the same cluster', async () => {
+  await using rig = await Rig.start();
+  const { session, cluster } = await rig.addServer();
+  for (const id of ['1', '2']) await rig.admin.addPeer(id, { clusterKey: `${rig.key}_other`, state: 'DISABLED' });
+  const [peers, members] = [new PeerStore(session), new Members(session, cluster)];
+  const host = { isFarAhead: () => false };
+  const context = { session, peers, members, host, clusterId: rig.clusterId } as unknown as RoundsContext;
+
+  const [clusterId, receiver] = [randomUUID(), emptyLedger()];
+  const removesThePeerFirst: Pick<Courier, 'send'> = {
+    async send(compose) {
+      await rig.admin.removePeer('1');
+      const message: RequestOf<'watermarks'> = { ...(await compose(clusterId)), clusterId };
+      takeMessage(receiver, message, host.isFarAhead);
+      return { sequence: message.sequence, clockMs: 0, hasUnreachedPeer: false, isNewest: true };
+    },
+  };
+  const { signal } = new AbortController();
+  await new Rounds(context).run(await peers.get('1'), removesThePeerFirst as Courier, () => true, signal);
+  expect(holdingPaths(receiver)).toEqual([{ path: [rig.clusterId], throughMs: 0 }]);
+});
