@@ -10,7 +10,6 @@ import {
   WalshipError,
 } from '@walship/wire-protocol';
 import type { HostedRegions } from './hosted-regions.js';
-import { checkWriteFields } from './region/checks.js';
 import type { RegionContext } from './region/context.js';
 import type { Region } from './region/region.js';
 
@@ -59,7 +58,6 @@ export function serverHandlers(
 
   return {
     write(request, body) {
-      checkWriteFields(request);
       // Worked out on arrival, since the write may wait long for its region.
       const firstSentMs = request.firstSentAgoMs === undefined ? undefined : Date.now() - request.firstSentAgoMs;
       return regions.with(request.region, (region) => region.write(request, body, firstSentMs));

@@ -132,7 +132,7 @@ test('requests that make no sense are refused by name', async () => {
   const create = (table: string, family: object, splits: string[] = []) =>
     db.cluster.callMaster('createTable', {
       table,
-      requestId: String(Math.random()),
+      requestId: String(Math.random()).slice(2, 12),
       families: [{ name: 'f', ...family }],
       splits: splits.map((key) => Buffer.from(key)),
     });

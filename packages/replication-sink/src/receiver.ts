@@ -108,7 +108,6 @@ class Receiver {
       const message = `A batch for cluster ${clusterId} reached cluster ${this.#cluster.clusterId}. Check the peer's key.`;
       throw new WalshipError('WRONG_CLUSTER', message);
     }
-    if (!Array.isArray(blocks) || !blocks.every(isBlock)) throw notDescribed();
     const bytes = blocks.reduce((sum, block) => sum + block.bytes, 0);
     if (!deflated && bytes !== body.length) throw notDescribed();
     const { requestBytesMax } = this.#settings;
@@ -168,15 +167,4 @@ async function inflate(body: Buffer, bytes: number): Promise<Buffer> {
 
 function notDescribed(): WalshipError {
   return new WalshipError('BAD_REQUEST', "A batch's list of blocks does not describe its body.");
-}
-
-/** Without a path, the edits would be taken for a client's and stamped anew. */
-function isBlock(block: ReplicatedBlock | undefined): boolean {
-  return (
-    Array.isArray(block?.path) &&
-    block.path.length > 0 &&
-    block.path.every((id) => typeof id === 'string') &&
-    Number.isSafeInteger(block.bytes) &&
-    block.bytes >= 0
-  );
 }

@@ -11,6 +11,7 @@ import {
   type TableSchema,
 } from '@walship/replication-sink';
 import { ArchiveError } from './errors.js';
+import { wrongCheckpointField, wrongSegmentField } from './header-fields.js';
 import type { Storage } from './storage/storage.js';
 import { formatTime } from './time.js';
 
@@ -141,7 +142,8 @@ export async function readObject<Header>(storage: Storage, key: string): Promise
     if (frames.length === 0 || rest.length > 0) throw damage('is damaged: its lengths do not fit together');
     const header = JSON.parse(frames[0].toString());
     if (header.key !== key) throw damage(`holds what was written as ${header.key}`);
-    if (!hasItsFields(key, header)) throw damage('is damaged: its header lacks fields');
+    const field = key.endsWith('.checkpoint') ? wrongCheckpointField(header, numberIn(key)) : wrongSegmentField(header);
+    if (field) throw damage(`is damaged: its header's field ${field} is missing or wrong`);
     const records = frames.slice(1).map(recordIn);
     if (records.some(({ type }) => type !== 'edit')) throw damage('is damaged: it holds a record that is no edit');
     return { key, header, checksum, bytes: bytes.length, records };
@@ -151,22 +153,6 @@ export async function readObject<Header>(storage: Storage, key: string): Promise
     if (code === 'FORMAT_TOO_NEW') throw new ArchiveError(code, `${key} cannot be read. ${message}`);
     throw damage(`cannot be read (${message})`);
   }
-}
-
-function hasItsFields(key: string, header: SegmentHeader & CheckpointHeader): boolean {
-  const each = <T>(list: readonly T[], test: (item: T) => boolean): boolean =>
-    Array.isArray(list) && list.every((item) => item && test(item));
-  if (!key.endsWith('.checkpoint')) {
-    const hasGaps = each(header.gaps, ({ sinceMs, notedAtMs }) => Number.isFinite(sinceMs + notedAtMs));
-    return hasGaps && each(header.events, ({ table }) => typeof table === 'string');
-  }
-  return (
-    Number.isFinite(header.untilMs) &&
-    each(Object.values(header.streams), ({ length }) => Number.isSafeInteger(length)) &&
-    each(header.tables, ({ schema, families, splits, lapses }) =>
-      [schema?.families, families, splits, lapses].every(Array.isArray),
-    )
-  );
 }
 
 export function recordFrame(record: EditRecord): Buffer[] {

@@ -7,6 +7,8 @@
  */
 export type ErrorKind = 'invalid' | 'retryable' | 'unknown' | 'fatal';
 
+const SHOWN_MAX = 100;
+
 const kinds = {
   BAD_REQUEST: 'invalid',
   BAD_CLUSTER_KEY: 'invalid',
@@ -98,6 +100,20 @@ export function messageOf(error: unknown): string {
   // This is how Node reports that every address of a host name has failed.
   if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join(', ');
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Turns a request down, with nothing applied. */
+export function refuse(message: string): never {
+  throw new WalshipError('BAD_REQUEST', message);
+}
+
+/** For a message about a value that may be anything, and of any size. */
+export function shown(value: unknown): string {
+  if (typeof value === 'string') return value.length > SHOWN_MAX ? `'${value.slice(0, SHOWN_MAX)}...'` : `'${value}'`;
+  if (Array.isArray(value)) return `a list of ${value.length}`;
+  if (value instanceof Uint8Array) return 'bytes';
+  if (value instanceof Date) return 'a date';
+  return typeof value === 'object' && value !== null ? 'a map' : String(value);
 }
 
 export interface WireError {

@@ -12,6 +12,8 @@ export {
   isTransient,
   isWalshipError,
   messageOf,
+  refuse,
+  shown,
   toWireError,
   WalshipError,
   type WireError,

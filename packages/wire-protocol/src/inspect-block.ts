@@ -45,9 +45,9 @@ export function inspectBlock(block: Buffer): BlockSummary {
   let unresolved = false;
   let hasDeletes = false;
   for (let edit = 0; edit < block.length; edits++) {
-    const end = checkedEditEnd(block, edit);
+    const end = inspectedEditEnd(block, edit);
     for (let cell = firstCell(block, edit); cell < end; ) {
-      const next = checkedCellEnd(block, cell, end);
+      const next = inspectedCellEnd(block, cell, end);
       const type = cellType(block, cell);
       if (!isStoredType(type)) unresolved = true;
       else if (type !== CellType.put) hasDeletes = true;
@@ -74,7 +74,7 @@ export function wholeEditEnd(block: Uint8Array, edit: number, limit: number): nu
   return cell === end ? end : -1;
 }
 
-function checkedEditEnd(block: Buffer, edit: number): number {
+function inspectedEditEnd(block: Buffer, edit: number): number {
   if (edit + EDIT_HEADER_BYTES > block.length) throw malformed(edit, 'an edit is cut short');
   const end = editEnd(block, edit);
   if (end > block.length || firstCell(block, edit) > end) throw malformed(edit, 'an edit overruns its block');
@@ -85,7 +85,7 @@ function checkedEditEnd(block: Buffer, edit: number): number {
   return end;
 }
 
-function checkedCellEnd(block: Buffer, cell: number, limit: number): number {
+function inspectedCellEnd(block: Buffer, cell: number, limit: number): number {
   if (cell + CELL_HEADER_BYTES > limit) throw malformed(cell, 'a cell is cut short');
   const end = cellEnd(block, cell);
   const type = cellType(block, cell);

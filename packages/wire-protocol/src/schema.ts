@@ -1,4 +1,4 @@
-import { WalshipError } from './errors.js';
+import { shown, WalshipError } from './errors.js';
 
 /** A codec's index is its code in store files, so new ones go at the end. */
 export const COMPRESSIONS = ['NONE', 'GZ', 'LZ4', 'SNAPPY'] as const;
@@ -74,7 +74,10 @@ export function namespaceOf(table: string): string {
 
 export function checkNamespaceName(name: string): void {
   if (typeof name !== 'string' || !/^\w{1,100}$/.test(name)) {
-    throw new WalshipError('BAD_REQUEST', `Illegal namespace name '${name}': use up to 100 letters, digits and '_'.`);
+    throw new WalshipError(
+      'BAD_REQUEST',
+      `Illegal namespace name ${shown(name)}: use up to 100 letters, digits and '_'.`,
+    );
   }
 }
 
@@ -84,7 +87,7 @@ export function canonicalTableName(name: string): string {
   if (!match) {
     throw new WalshipError(
       'BAD_REQUEST',
-      `Illegal table name '${name}': use [namespace:]name, with up to 150 letters, digits, '_', '-' and '.', not starting with '-' or '.'.`,
+      `Illegal table name ${shown(name)}: use [namespace:]name, with up to 150 letters, digits, '_', '-' and '.', not starting with '-' or '.'.`,
     );
   }
   return match[1] === DEFAULT_NAMESPACE ? match[2] : name;

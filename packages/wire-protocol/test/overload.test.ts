@@ -94,7 +94,7 @@ test('a full pool refuses its own kind, spares a newcomer, and holds up none of 
   const { caller } = await serve({ callBytesMax: MiB }, { replicate: batches.wait, write: async () => ({}) as never });
   const sender = caller();
   const send = (connection: Connection, bytes: number) =>
-    connection.call('replicate', {} as never, Buffer.alloc(bytes));
+    connection.call('replicate', { clusterId: 'c', blocks: [] }, Buffer.alloc(bytes));
   const taken = [send(sender, MiB)];
   await expect(send(sender, 1)).rejects.toMatchObject({ code: 'BUSY', kind: 'retryable' });
   taken.push(send(caller(), MiB / 2));

@@ -22,7 +22,7 @@ export async function logDrops({ session, log, lease }: MasterContext): Promise<
     await log.append(encodeLogRecord({ type: 'schema', ...origin, schema: null }));
     // Held after the sync, the lease proves that the record is before the log's seal.
     await lease.held();
-    for (const name of (await session.childNames(paths.pastDrops)).sort().slice(0, 1 - PAST_DROPS_MAX)) {
+    for (const name of (await session.childNames(paths.pastDrops)).slice(0, 1 - PAST_DROPS_MAX)) {
       await commit(session, { type: 'delete', path: paths.pastDrop(name) });
     }
     const past = { ...note.value, incarnation } satisfies PastDropRecord;

@@ -1,5 +1,6 @@
 import type { Session } from '@walship/coord';
 import {
+  type Attributes,
   checkNamespaceName,
   DEFAULT_NAMESPACE,
   type Handlers,
@@ -15,6 +16,15 @@ import { changedAttributes } from './schema-changes.js';
 
 /** These always exist, with a znode only once they have attributes. */
 const builtIn = [DEFAULT_NAMESPACE, 'hbase'];
+const ATTRIBUTES_BYTES_MAX = 256 * 1024;
+
+function recordOf(namespace: string, attributes: Attributes): NamespaceRecord {
+  if (Buffer.byteLength(JSON.stringify(attributes)) <= ATTRIBUTES_BYTES_MAX) return { attributes };
+  throw new WalshipError(
+    'TOO_LARGE',
+    `The attributes of namespace ${namespace} are over ${ATTRIBUTES_BYTES_MAX} bytes.`,
+  );
+}
 
 export class Namespaces {
   readonly #session: Session;
@@ -40,7 +50,7 @@ export class Namespaces {
         if (await this.#find(namespace)) {
           throw new WalshipError('NAMESPACE_EXISTS', `Namespace already exists: ${namespace}!`);
         }
-        const record: NamespaceRecord = { attributes: changedAttributes({}, attributes) };
+        const record = recordOf(namespace, changedAttributes({}, attributes));
         await commit(this.#session, createNode(paths.namespace(namespace), record));
         return {};
       }),
@@ -48,9 +58,7 @@ export class Namespaces {
     alterNamespace: ({ namespace, attributes, unsetAttributes }) =>
       this.#changes.run(async () => {
         const current = await this.get(namespace);
-        const record: NamespaceRecord = {
-          attributes: changedAttributes(current.attributes, attributes, unsetAttributes),
-        };
+        const record = recordOf(namespace, changedAttributes(current.attributes, attributes, unsetAttributes));
         const path = paths.namespace(namespace);
         await commit(
           this.#session,

@@ -2,7 +2,6 @@
 import {
   type AlterTableRequest,
   type Attributes,
-  COMPRESSIONS,
   FAMILY_BYTES_MAX,
   type FamilyChange,
   type FamilySchema,
@@ -10,6 +9,7 @@ import {
   familyNotFound,
   printable,
   ROW_BYTES_MAX,
+  refuse,
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
@@ -43,7 +43,6 @@ export function changedSchema(
   if (families.size > FAMILIES_MAX) refuse(`A table has at most ${FAMILIES_MAX} column families.`);
 
   const { readOnly = schema.readOnly, regionBytesMax = schema.regionBytesMax } = change;
-  if (typeof readOnly !== 'boolean') refuse(`READONLY is true or false, not ${readOnly}.`);
   checkWholeNumber('MAX_FILESIZE', regionBytesMax, 0, Number.MAX_SAFE_INTEGER);
   const changed = {
     ...schema,
@@ -80,9 +79,6 @@ export function changedAttributes(
   set: Attributes = {},
   unset: readonly string[] = [],
 ): Attributes {
-  for (const [name, value] of Object.entries(set)) {
-    if (typeof value !== 'string') refuse(`The attribute ${name} must be text.`);
-  }
   for (const name of unset) if (!Object.hasOwn(current, name)) refuse(`There is no attribute ${name} to unset.`);
   return Object.fromEntries(Object.entries({ ...current, ...set }).filter(([name]) => !unset.includes(name)));
 }
@@ -107,17 +103,13 @@ function changedFamily(current: FamilySchema | undefined, change: FamilyChange):
     replicationScope = current?.replicationScope ?? 0,
     compression = current?.compression ?? 'NONE',
   } = change;
-  if (typeof name !== 'string' || !/^[^.\p{C}:\\/\ufffd][^\p{C}:\\/\ufffd]*$/u.test(name)) {
+  if (!/^[^.\p{C}:\\/\ufffd][^\p{C}:\\/\ufffd]*$/u.test(name)) {
     refuse(`Illegal family name '${name}': it cannot be empty, start with '.', or hold ':', '/', '\\' or a control.`);
   }
   if (Buffer.byteLength(name) > FAMILY_BYTES_MAX) refuse(`A family name has at most ${FAMILY_BYTES_MAX} bytes.`);
   checkWholeNumber(`VERSIONS of family ${name}`, versions, 1, FOREVER);
   checkWholeNumber(`MIN_VERSIONS of family ${name}`, minVersions, 0, versions);
   checkWholeNumber(`TTL of family ${name}`, ttlSeconds, 1, FOREVER);
-  checkWholeNumber(`REPLICATION_SCOPE of family ${name}`, replicationScope, 0, 1);
-  if (!COMPRESSIONS.includes(compression)) {
-    refuse(`COMPRESSION of family ${name} is one of ${COMPRESSIONS.join(', ')}, not ${compression}.`);
-  }
   const attributes = changedAttributes(current?.attributes ?? {}, change.attributes);
   return { name, versions, minVersions, ttlSeconds, replicationScope, compression, attributes };
 }
@@ -126,8 +118,4 @@ function checkWholeNumber(what: string, value: number, min: number, max: number)
   if (!Number.isInteger(value) || value < min || value > max) {
     refuse(`${what} is a whole number from ${min} to ${max}, not ${value}.`);
   }
-}
-
-function refuse(message: string): never {
-  throw new WalshipError('BAD_REQUEST', message);
 }

@@ -123,8 +123,8 @@ export class Tables {
     const table = await this.#options.changes.run(async () => {
       const table = this.#catalog.table(name);
       const schema = schemaOf(table);
-      if (schema.enabled === Boolean(enabled)) return table;
-      const changed = { ...schema, enabled: Boolean(enabled), version: schema.version + 1 };
+      if (schema.enabled === enabled) return table;
+      const changed = { ...schema, enabled, version: schema.version + 1 };
       await this.#update(table, { ...table.record.value, schema: changed });
       return table;
     });

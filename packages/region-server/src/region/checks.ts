@@ -1,4 +1,4 @@
-/** What a region verifies of a request before it acts on it. */
+/** What a region verifies of a request before it acts on it. The RPC server has seen to the fields' types. */
 import {
   BlockBuilder,
   type BlockSummary,
@@ -13,32 +13,13 @@ import {
   printable,
   type ReadOptions,
   rangeHoldsRow,
+  refuse,
   rowOf,
   type TableSchema,
   WalshipError,
   type WriteRequest,
 } from '@walship/wire-protocol';
 import type { Clock } from '../clock.js';
-import { checkConditionTypes, checkOptionTypes } from './field-types.js';
-
-const ID_LENGTH_MAX = 128;
-const PATH_LENGTH_MAX = 256;
-
-/** These fields go into the log and into znodes, where a bad one would stop every server that met it. */
-export function checkWriteFields({ nonce, path, firstSentAgoMs, conditions }: WriteRequest): void {
-  checkConditionTypes(conditions);
-  if (
-    nonce &&
-    !(Array.isArray(nonce) && nonce.length === 3 && isId(nonce[0]) && isCount(nonce[1]) && isCount(nonce[2]))
-  ) {
-    refuse(`A nonce is a client id of up to ${ID_LENGTH_MAX} characters, and two whole numbers.`);
-  }
-  const isPath = Array.isArray(path) && path.length > 0 && path.length <= PATH_LENGTH_MAX && path.every(isId);
-  if (path !== undefined && !isPath) {
-    refuse(`The path of replicated edits lists 1 to ${PATH_LENGTH_MAX} cluster ids.`);
-  }
-  if (firstSentAgoMs !== undefined && !isCount(firstSentAgoMs)) refuse('firstSentAgoMs is a whole number, 0 or more.');
-}
 
 export function checkRows(block: Buffer, range: KeyRange, region: string): void {
   if (range.start.length === 0 && range.stop.length === 0) return;
@@ -49,7 +30,6 @@ export function checkRows(block: Buffer, range: KeyRange, region: string): void 
 }
 
 export function checkRead(schema: TableSchema, options: ReadOptions | undefined): void {
-  checkOptionTypes(options);
   // A copy to a peer goes on while the table is disabled, as its log does.
   if (!options?.stored) checkEnabled(schema);
   for (const { family } of options?.columns ?? []) if (!hasFamily(schema, family)) throw familyNotFound(schema, family);
@@ -68,7 +48,7 @@ export function checkWrite(schema: TableSchema, request: WriteRequest, block: Bu
     if (!hasFamily(schema, family)) throw familyNotFound(schema, family, editsNaming(block, family));
   }
   for (const { family, edit } of request.conditions ?? []) {
-    if (!isCount(edit) || edit >= summary.edits) refuse(`A condition guards edit ${edit}, which the request lacks.`);
+    if (edit >= summary.edits) refuse(`A condition guards edit ${edit}, which the request lacks.`);
     if (!hasFamily(schema, family)) throw familyNotFound(schema, family, [edit]);
   }
 }
@@ -100,19 +80,6 @@ export function editsStampedAfter(block: Buffer, ms: number): Buffer {
     if (editTimestamp(block, edit) > ms || isFromHBase(block, edit)) later.copy(block, edit, editEnd(block, edit));
   }
   return later.finish();
-}
-
-/** A path is stored as its ids joined by commas. */
-function isId(id: unknown): boolean {
-  return typeof id === 'string' && id.length > 0 && id.length <= ID_LENGTH_MAX && !id.includes(',');
-}
-
-function isCount(value: number): boolean {
-  return Number.isSafeInteger(value) && value >= 0;
-}
-
-function refuse(message: string): never {
-  throw new WalshipError('BAD_REQUEST', message);
 }
 
 function checkEnabled({ name, enabled }: TableSchema): void {

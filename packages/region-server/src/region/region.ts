@@ -19,7 +19,6 @@ import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/reco
 import { commit, setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
-import { checkQueryTypes } from './field-types.js';
 import { RegionWriter } from './region-writer.js';
 import type { TableRegions } from './table-regions.js';
 
@@ -166,7 +165,6 @@ export class Region {
 
   scan(query: ScanQuery): Answer<'scan'> {
     this.#checkServing();
-    checkQueryTypes(query);
     checkRead(this.#schema, query.options);
     const page = this.#store.scan(query);
     this.#context.work.scanPages++;

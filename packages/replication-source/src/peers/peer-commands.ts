@@ -1,5 +1,5 @@
 import type { Cluster } from '@walship/client';
-import type { Handlers, Peer } from '@walship/wire-protocol';
+import { type Handlers, type Peer, refuse } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import { withoutHistory } from '../copying/history.js';
 import type { LoadHBase } from '../hbase-peer/protocol.js';
@@ -46,6 +46,9 @@ export function peerCommands(
     async addPeer({ id, options, requestId }, _body, { signal }) {
       const peer = newPeer(id, requestId, options);
       if (peer.sink !== undefined) findSink(sinks, peer.sink);
+      // Queues and copies go by identity, so two peers with one would each take the other's progress for its own.
+      const twin = (await peers.list()).find((other) => other.identity === peer.identity && other.id !== id);
+      if (twin) refuse(`The requestId ${requestId} has added peer '${twin.id}' already. Give each request its own.`);
       const found =
         peer.clusterKey === undefined ? undefined : await peekCluster(peer.clusterKey, context.credentialFor);
       refuseSelf(found?.clusterId, clusterId);

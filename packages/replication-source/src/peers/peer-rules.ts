@@ -8,6 +8,8 @@ import {
   type Peer,
   type PeerChange,
   type PeerOptions,
+  refuse,
+  shown,
   type TableFamilies,
   WalshipError,
 } from '@walship/wire-protocol';
@@ -34,12 +36,8 @@ const blank = {
   data: {},
 } as const satisfies PeerOptions;
 
-function refuse(message: string): never {
-  throw new WalshipError('BAD_REQUEST', message);
-}
-
 export function isPeerId(id: string): boolean {
-  return typeof id === 'string' && /^\w[\w.]{0,63}$/.test(id) && id !== LOCK;
+  return /^\w[\w.]{0,63}$/.test(id) && id !== LOCK;
 }
 
 export function newPeer(id: string, identity: string, options: PeerOptions): Peer {
@@ -55,6 +53,8 @@ export function newPeer(id: string, identity: string, options: PeerOptions): Pee
   if ((given.clusterKey === undefined) === (given.sink === undefined)) {
     refuse('A peer needs either a cluster key or a sink, and not both.');
   }
+  const target: unknown = given.clusterKey ?? given.sink;
+  if (typeof target !== 'string') refuse(`A peer's cluster key or sink is text, not ${shown(target)}.`);
   if (given.clusterKey !== undefined) checkClusterKey(given.clusterKey);
   return checked({ ...blank, replicateAll: !given.tableCfs && !given.namespaces, ...given, id, identity });
 }
@@ -91,7 +91,7 @@ function changedFields(peer: Peer, change: PeerChange): Partial<Peer> {
       return { [change.type]: names, ...(change.type === 'namespaces' && narrowing(change.action)) };
     }
     default:
-      return refuse(`Unknown peer change ${JSON.stringify(change)}.`);
+      return refuse(`Unknown peer change ${shown((change as PeerChange | undefined)?.type ?? change)}.`);
   }
 }
 
@@ -144,13 +144,13 @@ function checked(draft: Peer): Peer {
     data: checkedTexts(draft.data, 'data'),
   };
   if (peer.state !== 'ENABLED' && peer.state !== 'DISABLED') {
-    refuse(`A peer's state is ENABLED or DISABLED, not '${peer.state}'.`);
+    refuse(`A peer's state is ENABLED or DISABLED, not ${shown(peer.state)}.`);
   }
   for (const flag of ['replicateAll', 'serial', 'copyData'] as const) {
-    if (typeof peer[flag] !== 'boolean') refuse(`A peer's ${flag} is true or false, not '${peer[flag]}'.`);
+    if (typeof peer[flag] !== 'boolean') refuse(`A peer's ${flag} is true or false, not ${shown(peer[flag])}.`);
   }
   if (!Number.isSafeInteger(peer.bandwidth) || peer.bandwidth < 0) {
-    refuse(`A peer's bandwidth is a whole number of bytes a second, or 0, not '${peer.bandwidth}'.`);
+    refuse(`A peer's bandwidth is a whole number of bytes a second, or 0, not ${shown(peer.bandwidth)}.`);
   }
   checkLists(peer);
   settingsFor(peer, DEFAULT_REPLICATION_SETTINGS);
@@ -187,7 +187,7 @@ function isMap(value: unknown): boolean {
 }
 
 function checkedAction(action: ListAction): ListAction {
-  return ['set', 'append', 'remove'].includes(action) ? action : refuse(`Unknown list action '${action}'.`);
+  return ['set', 'append', 'remove'].includes(action) ? action : refuse(`Unknown list action ${shown(action)}.`);
 }
 
 function checkedNamespaces(names: readonly string[]): string[] {
@@ -202,7 +202,7 @@ function checkedTables(tables: TableFamilies): TableFamilies {
   const result = new Map<string, string[]>();
   for (const [name, families] of Object.entries(tables)) {
     if (!Array.isArray(families) || !families.every((family) => typeof family === 'string' && /^[^:]+$/.test(family))) {
-      refuse(`The families of table ${name} are ${JSON.stringify(families)}. Give a list of names, or [] for all.`);
+      refuse(`The families of table ${name} are ${shown(families)}. Give a list of names, or [] for all.`);
     }
     const table = canonicalTableName(name);
     result.set(table, united(result.get(table), families));

@@ -1,4 +1,4 @@
-import { type Handlers, type Peer, type SetAsideChange, WalshipError } from '@walship/wire-protocol';
+import { type Handlers, type Peer, refuse, type SetAsideChange } from '@walship/wire-protocol';
 import type { Members } from '../members.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import { describeFailure } from './secrets.js';
@@ -76,8 +76,4 @@ export function setAsideCommands(
       return {};
     },
   };
-}
-
-function refuse(message: string): never {
-  throw new WalshipError('BAD_REQUEST', message);
 }

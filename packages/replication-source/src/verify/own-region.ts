@@ -9,10 +9,12 @@ import {
   editEnd,
   intersectRanges,
   type KeyRange,
+  printable,
   type ReadOptions,
   type RegionLocation,
   type RegionRequest,
   type Reply,
+  refuse,
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
@@ -106,8 +108,10 @@ export class OwnRegion {
 
   async #get(keys: readonly Buffer[], options: ReadOptions): Promise<Buffer[]> {
     const wanted = new BlockBuilder();
-    for (const key of keys.slice(0, ROWS_PER_GET_MAX)) {
+    for (const [index, key] of keys.slice(0, ROWS_PER_GET_MAX).entries()) {
       if (!this.holds(key)) break;
+      // The answer is cut into rows wherever the key changes.
+      if (index > 0 && key.equals(keys[index - 1])) refuse(`Row ${printable(key)} is asked for twice.`);
       wanted.beginEdit(key);
       wanted.endEdit();
     }

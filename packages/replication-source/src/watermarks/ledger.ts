@@ -1,5 +1,5 @@
-import { decodeNode, encodeNode, type Session, type Watcher } from '@walship/coord';
-import { NO_WATERMARK, type Peer, type Watermark } from '@walship/wire-protocol';
+import { decodeNode, encodeNode, isCoordError, type Session, type Watcher } from '@walship/coord';
+import { NO_WATERMARK, type Peer, WalshipError, type Watermark } from '@walship/wire-protocol';
 import { untilSettled, WATERMARKS } from '../znodes.js';
 
 /** No repeat is this late, so a forgotten path's watermark can go too. */
@@ -92,6 +92,10 @@ export function updateLedger(session: Session, change: (ledger: Ledger) => void)
     if (!node) await session.create(WATERMARKS, data);
     else if (!data.equals(node.data)) await session.set(WATERMARKS, data, node.stat.version);
     return ledger;
+  }).catch((cause) => {
+    if (!isCoordError(cause, 'TOO_LARGE')) throw cause;
+    const message = 'There are too many paths between clusters to record. Remove links, or run forget_source.';
+    throw new WalshipError('TOO_LARGE', message, { cause });
   });
 }
 

@@ -1,5 +1,5 @@
 /** How the ledger changes on what comes from other clusters. */
-import { NO_WATERMARK, type RequestOf, WalshipError, type Watermark } from '@walship/wire-protocol';
+import { NO_WATERMARK, type RequestOf, refuse, shown, WalshipError, type Watermark } from '@walship/wire-protocol';
 import { type Inflow, type Ledger, passesHBase } from './ledger.js';
 
 /** The next round of a sender may have begun before its edit came. The one after it cannot have. */
@@ -9,26 +9,19 @@ const CLUSTER_ID = /^[0-9a-f-]{36}$/i;
 type Message = RequestOf<'watermarks'>;
 
 export function checkMessage(message: Message, ownId: string): void {
-  const { clusterId, sender, sequence, kind, watermarks, wayBack } = message;
+  const { clusterId, sender, watermarks, wayBack } = message;
   if (clusterId !== ownId) {
     const cause = `Watermarks for cluster ${clusterId} reached cluster ${ownId}. Check the peer's key.`;
     throw new WalshipError('WRONG_CLUSTER', cause);
   }
-  const isId = (id: unknown): boolean => typeof id === 'string' && CLUSTER_ID.test(id) && id !== ownId;
-  const isWatermark = (each: Watermark, isOnPath: (id: string) => boolean): boolean =>
-    Array.isArray(each?.path) &&
-    each.path.every(isOnPath) &&
-    each.path.at(-1) === sender &&
-    Number.isSafeInteger(each.throughMs);
+  const isOther = (id: string): boolean => CLUSTER_ID.test(id) && id !== ownId;
+  const leadsHere = ({ path }: Watermark, isOnPath: (id: string) => boolean): boolean =>
+    path.every(isOnPath) && path.at(-1) === sender;
+  if (!isOther(sender)) refuse(`The sender of watermarks is another cluster's id, not ${shown(sender)}.`);
   const isWhole =
-    isId(sender) &&
-    Number.isSafeInteger(sequence) &&
-    ['announcement', 'round', 'farewell', 'copy', 'inquiry'].includes(kind) &&
-    Array.isArray(watermarks) &&
-    watermarks.every((each) => isWatermark(each, isId)) &&
-    (!wayBack || isWatermark(wayBack, (id) => id === ownId || isId(id)));
-  if (!isWhole)
-    throw new WalshipError('BAD_REQUEST', 'Each watermark needs a time, and a path that ends at its sender.');
+    watermarks.every((each) => leadsHere(each, isOther)) &&
+    (!wayBack || leadsHere(wayBack, (id) => CLUSTER_ID.test(id)));
+  if (!isWhole) refuse("Each watermark needs a path of other clusters' ids that ends at its sender.");
 }
 
 /** A watermark is true whenever it comes. Only the sender's newest message says which paths there are. */

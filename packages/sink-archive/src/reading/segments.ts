@@ -26,7 +26,7 @@ export async function* readSegments(
   storage: Storage,
   history: string,
   lengths: Lengths,
-  onDamage: (problem: string) => void,
+  onDamage: (problem: string, files?: number) => void,
 ): AsyncGenerator<Segment> {
   for (const [stream, length] of lengths) {
     let previous: number | null | undefined = null;
@@ -36,6 +36,15 @@ export async function* readSegments(
           readObject<SegmentHeader>(storage, segmentKey(history, stream, first + offset)),
         ),
       );
+      // A count that is far too high would have every number up to it tried.
+      const isLost =
+        outcomes.length === READS_AT_ONCE &&
+        outcomes.every((each) => each.status === 'rejected' && isDamage(each.reason));
+      if (isLost && (await streamLength(storage, history, stream, first)) === first) {
+        const key = segmentKey(history, stream, first);
+        onDamage(`${key} is missing, as are the ${length - first - 1} that follow it.`, length - first);
+        break;
+      }
       for (const [offset, outcome] of outcomes.entries()) {
         if (outcome.status === 'rejected') {
           if (!isDamage(outcome.reason)) throw outcome.reason;

@@ -70,8 +70,8 @@ async function gather(
   const [catalog, coverage] = [new Catalog(), new Coverage(untilMs, moment)];
   for (const { schema } of [...(before?.tables ?? []), ...(after?.tables ?? [])]) catalog.addSchema(schema);
   let damagedFiles = 0;
-  const onDamage = (problem: string): void => {
-    damagedFiles++;
+  const onDamage = (problem: string, files = 1): void => {
+    damagedFiles += files;
     if (salvage) return;
     throw new ArchiveError('ARCHIVE_DAMAGED', `${problem} Put it back, give an earlier time, or salvage the rest.`);
   };

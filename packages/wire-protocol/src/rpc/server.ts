@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { createServer as createTlsServer, type Server as TlsServer } from 'node:tls';
 import { NO_BYTES } from '../bytes.js';
-import { WalshipError } from '../errors.js';
+import { shown, WalshipError } from '../errors.js';
 import type {
   Answer,
   Body,
@@ -19,6 +19,7 @@ import { Capacity, type RpcLimits } from './capacity.js';
 import { partsOf } from './frames.js';
 import type { Gate } from './gate.js';
 import { isTls, OPENING_MS_MAX, peekMagic, staysOnMachine, TLS_REQUEST } from './opening.js';
+import { checkRequest } from './request-shapes.js';
 import { type Dispatcher, ServedConnection } from './served-connection.js';
 
 export interface ListenOptions {
@@ -104,7 +105,8 @@ export class RpcServer implements Dispatcher, Channel {
     context: CallContext,
   ): Answer<MethodName> | Promise<Answer<MethodName>> {
     const handler = this.#handlers.get(method);
-    if (!handler) throw new WalshipError('UNSUPPORTED', `Server ${this.name} has no method '${method}'.`);
+    if (!handler) throw new WalshipError('UNSUPPORTED', `Server ${this.name} has no method ${shown(method)}.`);
+    checkRequest(method as MethodName, request);
     return handler(request as RequestOf<MethodName>, body, context);
   }
 

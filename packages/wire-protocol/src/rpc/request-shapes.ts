@@ -1,0 +1,227 @@
+/** The type of each field of each request. A handler may take these on trust, and judges only what they mean. */
+import { refuse, shown } from '../errors.js';
+import type { Column, Condition, Nonce, ReadOptions } from '../messages/data.js';
+import type { FamilyChange } from '../messages/master.js';
+import type { MethodName, RequestOf } from '../messages/methods.js';
+import type { RegionAddress } from '../messages/regions.js';
+import { type LogMark, NO_WATERMARK, type ReplicatedBlock, type Watermark } from '../messages/replication.js';
+import type { ComparedTable } from '../messages/verify.js';
+import { COMPRESSIONS } from '../schema.js';
+import { fields, listOf, mapOf, oneOf, optional, orNull, type Shape, shape } from '../shapes.js';
+
+const NAME_LENGTH_MAX = 1024;
+const ID_LENGTH_MAX = 128;
+const PATH_LENGTH_MAX = 256;
+/** The last that a `Date` can show. */
+const TIME_MS_MAX = 8.64e15;
+
+const isCount = (value: number): boolean => Number.isSafeInteger(value) && value >= 0;
+const isAmount = (value: number): boolean => typeof value === 'number' && value >= 0;
+/** A path is stored as its ids joined by commas. */
+const isId = (id: string): boolean =>
+  typeof id === 'string' && id.length > 0 && id.length <= ID_LENGTH_MAX && !id.includes(',');
+
+const flag = shape<boolean>('true or false', (value) => typeof value === 'boolean');
+const number = shape<number>('a number', (value) => typeof value === 'number');
+const amount = shape('a number, 0 or more', isAmount);
+const count = shape('a whole number, 0 or more', isCount);
+const time = shape<number>('a time in milliseconds', (ms) => isAmount(ms) && ms <= TIME_MS_MAX);
+const bytes = shape<Buffer>('bytes', Buffer.isBuffer);
+const text = shape<string>('text', (value) => typeof value === 'string');
+const name = shape<string>(
+  `text of up to ${NAME_LENGTH_MAX} characters`,
+  (value) => typeof value === 'string' && value.length <= NAME_LENGTH_MAX,
+);
+/** That of `addPeer` becomes the peer's identity, which names znodes and folders. */
+const requestId = shape<string>('1 to 64 letters and digits', (id) => typeof id === 'string' && /^\w{1,64}$/.test(id));
+/** The rules of peers judge these whole, in the words of the commands that set them. */
+const ofPeer = (): undefined => undefined;
+
+const nonce = shape<Nonce>(
+  `a client id of up to ${ID_LENGTH_MAX} characters, and two whole numbers`,
+  (parts) => Array.isArray(parts) && parts.length === 3 && isId(parts[0]) && isCount(parts[1]) && isCount(parts[2]),
+);
+const path = listOf(
+  shape(`a cluster id of up to ${ID_LENGTH_MAX} characters, with no comma`, isId),
+  1,
+  PATH_LENGTH_MAX,
+);
+const condition = fields<Condition>({
+  edit: count,
+  family: name,
+  qualifier: bytes,
+  operator: oneOf('<', '<=', '=', '!=', '>=', '>'),
+  value: orNull(bytes),
+});
+const timeRange = shape<readonly [number, number]>(
+  'two timestamps',
+  (ends) => Array.isArray(ends) && ends.length === 2 && ends.every(isAmount),
+);
+const readOptions = fields<ReadOptions>({
+  columns: optional(listOf(fields<Column>({ family: name, qualifier: optional(bytes) }))),
+  versions: optional(amount),
+  timeRange: optional(timeRange),
+  filter: optional(bytes),
+  raw: optional(flag),
+  keysOnly: optional(flag),
+  stored: optional(flag),
+});
+const range = { start: bytes, stop: bytes };
+
+const attributes = optional(mapOf(text));
+const unsetAttributes = optional(listOf(text));
+const tableOptions = { readOnly: optional(flag), regionBytesMax: optional(number), attributes };
+const family = fields<FamilyChange>({
+  name,
+  versions: optional(number),
+  minVersions: optional(number),
+  ttlSeconds: optional(number),
+  replicationScope: optional(oneOf(0, 1)),
+  compression: optional(oneOf(...COMPRESSIONS)),
+  attributes,
+  generation: optional(number),
+});
+
+const mark = fields<LogMark>({ file: count, offset: count });
+const watermark = fields<Watermark>({
+  path,
+  throughMs: shape(
+    `a time in whole milliseconds, or ${NO_WATERMARK}`,
+    (ms) => ms === NO_WATERMARK || (isCount(ms) && ms <= TIME_MS_MAX),
+  ),
+});
+const block = fields<ReplicatedBlock>({
+  table: name,
+  path,
+  copied: flag,
+  bytes: count,
+  writeTimeMs: time,
+  intoTableOfMs: optional(time),
+  intoAnyTable: optional(flag),
+});
+const compared = {
+  region: name,
+  table: name,
+  families: listOf(fields<ComparedTable['families'][number]>({ name, ttlSeconds: count, minVersions: count })),
+};
+const rows = { ...compared, keys: listOf(bytes) };
+
+const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
+  ping: fields({}),
+  write: fields({
+    region: name,
+    nonce: optional(nonce),
+    firstSentAgoMs: optional(count),
+    conditions: optional(listOf(condition)),
+    path: optional(path),
+    copied: optional(flag),
+  }),
+  get: fields({ region: name, options: optional(readOptions), across: optional(flag) }),
+  scan: fields({
+    region: name,
+    ...range,
+    reversed: optional(flag),
+    rowsMax: optional(amount),
+    bytesMax: optional(amount),
+    options: optional(readOptions),
+    filterState: optional(listOf(number)),
+  }),
+
+  serverStatus: fields({}),
+  rollLog: fields({}),
+  flush: fields({ region: name }),
+  compact: fields({ region: name, major: flag, ...{ settle: optional(flag) } }),
+  openRegions: fields({ regions: listOf(fields<RegionAddress>({ table: name, incarnation: name, id: name })) }),
+  closeRegion: fields({ region: name, forSplit: optional(flag) }),
+  refreshTable: fields({ table: name }),
+
+  locate: fields({ table: name }),
+  listTables: fields({}),
+  createTable: fields({
+    table: name,
+    requestId,
+    ...tableOptions,
+    families: listOf(family),
+    splits: optional(listOf(bytes)),
+  }),
+  alterTable: fields({
+    table: name,
+    requestId,
+    ...tableOptions,
+    families: optional(listOf(family)),
+    dropFamilies: optional(listOf(name)),
+    unsetAttributes,
+  }),
+  setTableEnabled: fields({ table: name, enabled: flag }),
+  dropTable: fields({ table: name }),
+  truncateTable: fields({ table: name, requestId, keepSplits: flag }),
+  listNamespaces: fields({}),
+  createNamespace: fields({ namespace: name, attributes }),
+  alterNamespace: fields({ namespace: name, attributes, unsetAttributes }),
+  dropNamespace: fields({ namespace: name }),
+  moveRegion: fields({ region: name, server: optional(name) }),
+  splitRegion: fields({ region: name, key: optional(bytes) }),
+  balance: fields({}),
+
+  listPeers: fields({}),
+  addPeer: fields({ id: name, requestId, options: ofPeer }),
+  changePeer: fields({ id: name, requestId, change: ofPeer }),
+  removePeer: fields({ id: name, identity: name }),
+  setTableReplication: fields({ table: name, requestId, enabled: flag }),
+  forgetSource: fields({ clusterId: name }),
+  setAsideChange: fields({ id: name, change: name }),
+  listSetAside: fields({ id: name }),
+  replaySetAside: fields({ id: name, change: optional(name) }),
+  discardSetAside: fields({ id: name, change: name }),
+  replicationStatus: fields({}),
+  waitForReplication: fields({ id: name, marks: optional(mapOf(mark)) }),
+
+  refreshPeers: fields({}),
+  settleTables: fields({ tables: listOf(name) }),
+  queueStatus: fields({}),
+  noteVerify: fields({
+    id: name,
+    outcome: oneOf('running', 'equal', 'different', 'unfinished'),
+    table: orNull(name),
+    share: shape<number>('a number', Number.isFinite),
+    goodRows: count,
+    badRows: count,
+  }),
+  setAsideHere: fields({ id: name, identity: name, change: name }),
+  sinkStatus: fields({}),
+  settleWrites: fields({}),
+  awaitDelivery: fields({
+    id: name,
+    identity: name,
+    mark: optional(mark),
+    waitMs: amount,
+    storesOffsets: optional(flag),
+  }),
+  watermarks: fields({
+    clusterId: name,
+    sender: name,
+    sequence: count,
+    kind: oneOf('announcement', 'round', 'farewell', 'copy', 'inquiry'),
+    watermarks: listOf(watermark),
+    wayBack: optional(watermark),
+  }),
+  replicate: fields({ clusterId: name, blocks: listOf(block), deflated: optional(flag) }),
+
+  planVerify: fields({ id: name, table: optional(name) }),
+  awaitCatchUp: fields({ id: name, link: optional(count), marks: optional(mapOf(mark)) }),
+  compareRange: fields({ id: name, ...compared, ...range }),
+  compareRows: fields({ id: name, ...rows }),
+  repairRows: fields({ id: name, ...rows }),
+  mirrorRows: fields({ id: name, ...rows, states: listOf(text) }),
+  matchRange: fields({ ...compared, ...range, cuts: listOf(bytes), digestKey: bytes }),
+  describeRows: fields({ ...rows, clockMs: time, withCells: flag }),
+};
+
+/** Throws `BAD_REQUEST`, naming the field. */
+export function checkRequest(method: MethodName, request: unknown): void {
+  const misfit = SHAPES[method](request);
+  if (!misfit) return;
+  const { at, wanted, value } = misfit;
+  const subject = at === '' ? `The request of ${method}` : `In ${method}, ${at.slice(1)}`;
+  refuse(value === undefined ? `${subject} is missing.` : `${subject} must be ${wanted}, not ${shown(value)}.`);
+}
