@@ -7,7 +7,7 @@ const fuzzer = new Fuzzer();
 afterAll(() => fuzzer[Symbol.dispose]());
 
 /** Those that need sockets or files get fewer. */
-const SLOW = /client|server|log-files|store-files|rpc-requests/;
+const SLOW = /client|server|log-files|store-files|rpc-requests|(admin|inbound|rest)-requests|checkpoints/;
 
 test.each(Object.keys(TARGETS))('mutated input harms nothing: %s (seed 1)', async (target) => {
   const stint = { target, seed: 1, first: 0, cases: SLOW.test(target) ? 60 : 200 };

@@ -1,27 +1,15 @@
 import assert from 'node:assert';
-import { FaultyDisk, type Random } from '@walship/testkit';
+import { FaultyDisk } from '@walship/testkit';
 import { BlockBuilder, CellType, NO_BYTES, packEnvelope, unpackEnvelope } from '@walship/wire-protocol';
 import { Rig } from '../../../../../packages/region-server/test/rig.js';
 import { withLength } from '../framing.js';
 import { latin1, mutateInPlace } from '../mutate.js';
+import { withOddValue } from '../odd-values.js';
 import { sampleBlock, schemaWith } from '../samples.js';
 import type { Target } from '../target.js';
 import { walkBlock } from './wire.js';
 
-const ODD_VALUES = [
-  ...[undefined, null, true, false, 0, -1, 0.5, 2 ** 31, 2 ** 53, Number.NaN, Infinity, 2n ** 60n, '', 'f', '3'],
-  ...[[], [null], [[]], [0, 0], ['f'], {}, { length: 2 ** 31 }, NO_BYTES, latin1('a'), new Date(0)],
-];
 const FAMILIES = schemaWith('NONE').families.map(({ name }) => name);
-
-/** Replaces one value, at any depth, with one of another type or range. */
-function withOddValue(value: unknown, random: Random, isTop = true): unknown {
-  const isLeaf =
-    typeof value !== 'object' || value === null || Object.keys(value).length === 0 || Buffer.isBuffer(value);
-  if (isLeaf || (!isTop && random.chance(0.3))) return random.pick(ODD_VALUES);
-  const [key, inner] = random.pick(Object.entries(value));
-  return Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: withOddValue(inner, random, false) });
-}
 
 function editsOf(...cells: readonly (readonly [CellType, string, string, Buffer])[]): Buffer {
   const block = new BlockBuilder();
@@ -75,7 +63,10 @@ export async function rpcRequests(): Promise<Target> {
       const bodyStart = 4 + input.readUInt32BE();
       const [method, request] = unpackEnvelope<['scan', never]>(input.subarray(4, bodyStart));
       try {
-        walkBlock((await server.rpc.call(method, Object.assign(request, { region }), input.subarray(bodyStart))).body);
+        walkBlock(
+          (await server.rpc.call(method, Object.assign(request ?? {}, { region }) as never, input.subarray(bodyStart)))
+            .body,
+        );
       } finally {
         assert.deepEqual(server.fatal, []);
       }
