@@ -68,11 +68,13 @@ export function serverHandlers(
         : regions.with(id, (region) => region.get(body, options)),
     scan: (request) => regions.with(request.region, (region) => region.scan(request)),
     flush: (request) => maintain(request.region, (region) => region.flush()),
-    compact: (request) => maintain(request.region, (region) => region.compact(request.major)),
+    compact: (request) =>
+      maintain(request.region, (region) => (request.settle ? region.settle() : region.compact(request.major))),
     rollLog: () => log.roll().then(() => ({})),
     serverStatus,
     openRegions: (request) => unlessReplaced(regions.open(request.regions)),
     closeRegion: (request) => unlessReplaced(regions.release(request.region, request.forSplit)),
-    refreshTable: (request) => unlessReplaced(regions.refresh(request.table)).then(() => ({ clockMs: clock.nowMs() })),
+    refreshTable: (request) =>
+      unlessReplaced(regions.refresh(request.table)).then(() => ({ clockMs: clock.nowMs(), wallMs: Date.now() })),
   };
 }

@@ -28,6 +28,11 @@ export class Contents {
     this.#filesVersionDeleteMs = Math.max(-1, ...files.map(({ file }) => file.summary.versionDeleteMs));
   }
 
+  /** The past limits that ended by then have been worked into the files. */
+  get settledMs(): number {
+    return Math.max(-1, ...this.#files.map(({ file }) => file.summary.settledMs ?? -1));
+  }
+
   summaries(): Summary[] {
     return [...this.files.map(({ file }) => file.summary), ...this.memstores.map(({ summary }) => summary)];
   }

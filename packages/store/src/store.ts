@@ -14,6 +14,7 @@ import { getRows } from './read/get.js';
 import { Reader } from './read/reader.js';
 import { scanPage } from './read/scan.js';
 import { Families } from './row/families.js';
+import type { PastLimits } from './row/past-limits.js';
 import { findSplitKey } from './split-key.js';
 import { Upkeep } from './upkeep.js';
 
@@ -31,6 +32,8 @@ export interface StoreOptions {
   readonly files: readonly string[];
   readonly range: KeyRange;
   readonly schema: TableSchema;
+  /** Oldest first. The owner keeps them until every store that they bear on has settled them. */
+  readonly pastLimits?: readonly PastLimits[];
   /** Edits up to this millisecond may be folded. It may fall: an older edit added later meets only what is left. */
   readonly horizonMs: () => number;
   /** Whether edits of any stamp may still be added, as HBase's may. Folding then drops overruled puts, but no spent marker. */
@@ -58,20 +61,18 @@ export class Store {
   }
 
   static async open(host: StoreHost, options: StoreOptions): Promise<Store> {
-    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false } = options;
+    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false, pastLimits = [] } = options;
     await host.disk.promises.mkdir(options.folder, { recursive: true, mode: 0o700 });
-    return new Store(host, { ...options, nowMs, isShared, keepsMarkers });
+    return new Store(host, { ...options, nowMs, isShared, keepsMarkers, pastLimits });
   }
 
   get schema(): TableSchema {
     return this.#schema;
   }
 
-  set schema(schema: TableSchema) {
-    this.#schema = schema;
-    this.#reader.families = Families.of(schema);
-    this.#reader.forgetThrough(Infinity);
-    this.#upkeep.reviewLater();
+  /** When the last past limits ended that it has yet to settle, or -1. */
+  get pastEndMs(): number {
+    return this.#reader.families.pastEndMs;
   }
 
   get memstoreBytes(): number {
@@ -95,6 +96,20 @@ export class Store {
   /** Likewise for compactions. */
   get compactionFailure(): string | undefined {
     return this.#upkeep.compactionFailure;
+  }
+
+  /** Limits that it ends must be in `pastLimits`, and must end after every stamp and horizon given so far. */
+  alter(schema: TableSchema, pastLimits: readonly PastLimits[] = []): void {
+    this.#schema = schema;
+    this.#upkeep.alter(schema, pastLimits);
+  }
+
+  /**
+   * Rewrites the files without what the past limits hide, whatever the horizon. From then on `pastEndMs` is -1, and an
+   * edit of any stamp meets the present limits. An `alter` meanwhile may leave it undone.
+   */
+  settlePast(): Promise<void> {
+    return this.#upkeep.settle();
   }
 
   /** Takes a valid, stamped and logged block of stored cell types, whose rows lie in the range. Sequences must rise. */

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { Mutex, WalshipError } from '@walship/wire-protocol';
+import { Mutex, type TableSchema, WalshipError } from '@walship/wire-protocol';
 import type { Contents, HeldFile } from './contents.js';
 import { syncParents } from './disk.js';
 import { FILE_EXTENSION } from './file/format.js';
@@ -11,6 +11,8 @@ import { foldLimits, newestOf } from './jobs/job.js';
 import type { Lane } from './jobs/lane.js';
 import { Memstore } from './memstore/memstore.js';
 import type { Reader } from './read/reader.js';
+import { Families } from './row/families.js';
+import type { PastLimits } from './row/past-limits.js';
 import type { Store, StoreOptions } from './store.js';
 
 /** Writes wait while a store has more files than this, unless its compactions are failing. */
@@ -41,7 +43,9 @@ export class Upkeep implements Tenant {
   readonly #flushing: Chore;
   readonly #compacting: Chore;
   #flushWaiters: (Waiter & { generation: number })[] = [];
-  readonly #compactWaiters: (Waiter & { major: boolean })[] = [];
+  readonly #compactWaiters: (Waiter & { major: boolean; settlesMs: number })[] = [];
+  /** Those that the files have yet to take in. */
+  #pastLimits: readonly PastLimits[] = [];
   #active: Memstore | undefined;
   #generations = 0;
   #filesMade = 0;
@@ -76,6 +80,7 @@ export class Upkeep implements Tenant {
       for (const { file } of contents.files) file.close();
       throw error;
     }
+    this.#setLimits(options.schema, options.pastLimits);
     host.tenants.add(this);
     // The store is not yet its owner's, so compaction waits for the first flush or review.
     if (contents.files.length > 0) host.reviewLater();
@@ -125,12 +130,24 @@ export class Upkeep implements Tenant {
     await new Promise<void>((resolve, reject) => this.#flushWaiters.push({ generation, resolve, reject }));
   }
 
-  async compact(major: boolean): Promise<void> {
+  async compact(major: boolean, settlesMs = -1): Promise<void> {
     this.#stop.signal.throwIfAborted();
     await new Promise<void>((resolve, reject) => {
-      this.#compactWaiters.push({ major, resolve, reject });
+      this.#compactWaiters.push({ major, settlesMs, resolve, reject });
       this.#compacting.wake();
     });
+  }
+
+  alter(schema: TableSchema, pastLimits: readonly PastLimits[]): void {
+    this.#setLimits(schema, pastLimits);
+    this.#host.reviewLater();
+  }
+
+  async settle(): Promise<void> {
+    const { pastEndMs } = this.#reader.families;
+    if (pastEndMs < 0) return;
+    await this.flush();
+    if (this.#contents.settledMs < pastEndMs) await this.compact(true, pastEndMs);
   }
 
   review(): boolean {
@@ -143,10 +160,6 @@ export class Upkeep implements Tenant {
   async settled(): Promise<void> {
     await this.#flushing.stopped();
     await this.#compacting.stopped();
-  }
-
-  reviewLater(): void {
-    this.#host.reviewLater();
   }
 
   close(): Promise<void> {
@@ -166,6 +179,13 @@ export class Upkeep implements Tenant {
     this.#reader.forgetThrough(Infinity);
     this.#host.tenants.delete(this);
     this.#tellHost();
+  }
+
+  #setLimits(schema: TableSchema, pastLimits: readonly PastLimits[]): void {
+    const { settledMs } = this.#contents;
+    this.#pastLimits = pastLimits.filter(({ untilMs }) => untilMs > settledMs);
+    this.#reader.families = Families.of(schema, this.#pastLimits);
+    this.#reader.forgetThrough(Infinity);
   }
 
   #frozen(): Memstore[] {
@@ -214,7 +234,11 @@ export class Upkeep implements Tenant {
       if (served === 0 && inputs.length > 0 && totalBytes(inputs) > spareBytes) {
         throw new WalshipError('DISK_FULL', `The disk has no room for a merged file of ${totalBytes(inputs)} bytes.`);
       }
-      return inputs.length > 0 ? this.#merge(lane, inputs, []) : undefined;
+      // Limits that ended after a waiter's flush may bear on what is in memory.
+      const settles = this.#compactWaiters
+        .slice(0, served)
+        .some(({ settlesMs }) => settlesMs >= 0 && settlesMs === this.#reader.families.pastEndMs);
+      return inputs.length > 0 || settles ? this.#merge(lane, inputs, [], settles) : undefined;
     }, this.#stop.signal);
     if (merged) {
       await this.#commit(merged);
@@ -224,19 +248,29 @@ export class Upkeep implements Tenant {
     for (const waiter of this.#compactWaiters.splice(0, served)) waiter.resolve();
   }
 
-  async #merge(lane: Lane, files: readonly HeldFile[], memstores: readonly Memstore[]): Promise<Merged> {
+  async #merge(
+    lane: Lane,
+    files: readonly HeldFile[],
+    memstores: readonly Memstore[],
+    mustSettle = false,
+  ): Promise<Merged> {
     const { folder, namePrefix, range, horizonMs, nowMs } = this.#options;
     const name = `${namePrefix}-${++this.#filesMade}.${FILE_EXTENSION}`;
     const inputs = [...files.map(({ file }) => file.summary), ...memstores.map(({ summary }) => summary)];
     // The horizon and the other sources are read in one go: whatever is added after this lies above that horizon.
     const others = this.#contents.summaries().filter((summary) => !inputs.includes(summary));
+    const limits = foldLimits(horizonMs(), inputs, others);
+    const { pastEndMs } = this.#reader.families;
+    const settles = mustSettle || limits.completeMs >= pastEndMs;
     const job = {
-      ...foldLimits(horizonMs(), inputs, others),
+      ...limits,
       arenas: memstores.map(({ arena }) => arena.share()),
       inputs: files.map(({ file }) => file.path),
       output: join(folder, name),
       range,
       schema: this.#store.schema,
+      pastLimits: this.#pastLimits,
+      settledMs: Math.max(this.#contents.settledMs, settles ? pastEndMs : -1),
       nowMs: nowMs(),
       keepsMarkers: this.#options.keepsMarkers(),
       newestMs: newestOf(inputs),
@@ -245,7 +279,7 @@ export class Upkeep implements Tenant {
       await lane.run(job, this.#stop.signal);
       if (!this.#isFolderSynced) await syncParents(this.#host.disk, resolve(folder));
       this.#isFolderSynced = true;
-      const generation = Math.max(...[...files, ...memstores].map((source) => source.generation));
+      const generation = Math.max(-1, ...[...files, ...memstores].map((source) => source.generation));
       return { held: this.#hold(name, generation, false), files, memstores };
     } catch (error) {
       await this.#delete(name);
@@ -279,7 +313,7 @@ export class Upkeep implements Tenant {
       throw signal.reason;
     }
     const contents = this.#contents;
-    const at = replaced.length > 0 ? contents.files.indexOf(replaced[0]) : contents.files.length;
+    const at = memstores.length > 0 ? contents.files.length : Math.max(0, contents.files.indexOf(replaced[0]));
     const files = contents.files.toSpliced(at, replaced.length, held);
     const flushedSequence = memstores.at(-1)?.lastSequence ?? this.#flushedSequence;
     try {
@@ -295,6 +329,7 @@ export class Upkeep implements Tenant {
     contents.files = files;
     contents.memstores = contents.memstores.slice(memstores.length);
     this.#reader.forgetThrough(held.generation);
+    if (this.#pastLimits.length > 0) this.#setLimits(this.#store.schema, this.#pastLimits);
     for (const { arena } of memstores) arena.release();
     for (const { file } of replaced) file.close();
     this.#tellHost();

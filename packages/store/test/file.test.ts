@@ -158,10 +158,10 @@ test('a block that was plain when written obeys the schema as it is now', async 
   await using rig = new Rig(schemaOf({ name: 'f' }, { name: 'g' }));
   const store = await rig.open();
   await rig.flush(store, edit('r', 5, { family: 'f' }, { family: 'g' }));
-  store.schema = schemaOf({ name: 'f' });
+  store.alter(schemaOf({ name: 'f' }));
   expect(scan(store)).toEqual([edit('r', 5, { family: 'f' })]);
   rig.nowMs = 10_000;
-  store.schema = schemaOf({ name: 'f', ttlSeconds: 1 }, { name: 'g' });
+  store.alter(schemaOf({ name: 'f', ttlSeconds: 1 }, { name: 'g' }));
   expect(scan(store)).toEqual([edit('r', 5, { family: 'g' })]);
 });
 

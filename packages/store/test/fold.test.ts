@@ -7,7 +7,7 @@ import { prune } from '../src/row/prune.js';
 import { replay } from '../src/row/replay.js';
 import { listCells, writeEdits } from '../src/row/row-cells.js';
 import { emptySummary, noteEdit } from '../src/summary.js';
-import { decode, edit, encode, msOf, schemaOf } from './rig.js';
+import { decode, edit, encode, msOf, schemaOf, stampAt } from './rig.js';
 
 const MARKERS = ['deleteVersion', 'deleteVersion', 'deleteColumn', 'deleteFamilyVersion', 'deleteFamily'] as const;
 const ROUNDS = 100 * Number(process.env.WALSHIP_SEEDS ?? 30);
@@ -23,6 +23,10 @@ function findChangedRead(alter: Partial<FoldLimits>) {
   const random = new Random(1);
   for (let round = 0; round < ROUNDS; round++) {
     const schema = schemaOf({ name: 'f', versions: random.pick([1, 2, 2, 3]) });
+    const versions = random.pick([1, 2, 3]);
+    const [was] = schemaOf({ name: 'f', versions, ttlSeconds: 1, minVersions: random.below(versions + 1) }).families;
+    const end = { untilMs: random.below(8), wallMs: 1000 + random.below(4) };
+    const past = random.chance(0.5) ? [{ ...was, family: 'f', ...end }] : [];
     const edits = Array.from({ length: 4 + random.below(6) }, (_, ms) => {
       const type = random.chance(0.3) ? random.pick(MARKERS) : 'put';
       const qualifier = type.startsWith('deleteFamily') ? '' : 'q';
@@ -34,14 +38,15 @@ function findChangedRead(alter: Partial<FoldLimits>) {
     const known = others.filter((one) => msOf(one) <= horizonMs);
     const limits = { ...foldLimits(horizonMs, [summaryOf(inputs)], [summaryOf(known)]), ...alter };
 
-    const [block, families, folded] = [encode(random.shuffled(inputs)), new Families(schema), new BlockBuilder()];
+    const [block, families, folded] = [encode(random.shuffled(inputs)), new Families(schema, past), new BlockBuilder()];
     const cells = listCells(block, block.length, families);
     replay(block, cells, families, limits.completeMs);
     prune(block, cells, families, limits.unseenDeleteMs, 0);
     writeEdits(block, cells, folded);
 
     const [before, after] = [edits, [...decode(folded.finish()), ...others]].map((all) => {
-      const model = new Model(schema.families);
+      const model = new Model(past.length > 0 ? [was] : schema.families);
+      if (past.length > 0) model.alter(stampAt(end.untilMs), end.wallMs, schema.families);
       for (const one of all) model.add(one);
       return JSON.stringify(model.get('r', { versions: 3 }).map(({ value }) => value));
     });
@@ -50,7 +55,7 @@ function findChangedRead(alter: Partial<FoldLimits>) {
   return undefined;
 }
 
-test('folding some of the edits changes no read, whatever the others are', () => {
+test('folding some of the edits changes no read, whatever the others are and wherever an alter falls', () => {
   expect(findChangedRead({})).toBeUndefined();
 });
 

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Model, type ModelCell, type ModelEdit, type ModelReadOptions, Random } from '@walship/testkit';
-import { NO_BYTES } from '@walship/wire-protocol';
+import { NO_BYTES, type TableSchema } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
-import type { Store } from '../src/index.js';
+import type { PastLimits, Store } from '../src/index.js';
 import { bytes, encode, get, msOf, Rig, readOptionsOf, rowsOf, scan, schemaOf, stampAt } from './rig.js';
 
 const SEEDS = Number(process.env.WALSHIP_SEEDS ?? 30);
@@ -18,7 +19,12 @@ interface Region {
   store: Store;
 }
 
-/** Random edits, reads and upkeep. Each seed has its own mix, so that rare combinations are common in some. */
+function randomFamily(random: Random, name: string, ttlShare: number) {
+  const versions = random.pick([1, 2, 2, 3]);
+  return { name, versions, ...(random.chance(ttlShare) && { ttlSeconds: 1, minVersions: random.below(versions) }) };
+}
+
+/** Random edits, alters, reads and upkeep. Each seed has its own mix, so that rare combinations are common in some. */
 class Run {
   readonly regions: Region[] = [];
   readonly rig: Rig;
@@ -32,16 +38,17 @@ class Run {
   readonly #lagMs: number;
   readonly #sent: ModelEdit[] = [];
   readonly #shared = new Set<string>();
+  readonly #alterShare: number;
+  readonly #pastLimits: PastLimits[] = [];
+  #schema: TableSchema;
+  #closedMs = -1;
   #clockMs = 100;
 
   constructor(seed: number) {
     const random = new Random(seed);
     const some = <T>(items: readonly T[]) => random.shuffled(items).slice(0, random.pick([1, 1, 2, items.length]));
-    const family = (name: string) => {
-      const versions = random.pick([1, 2, 2, 3]);
-      return { name, versions, ...(random.chance(0.2) && { ttlSeconds: 1, minVersions: random.below(versions) }) };
-    };
-    const schema = schemaOf(family('f'), family('g'));
+    const schema = schemaOf(randomFamily(random, 'f', 0.2), randomFamily(random, 'g', 0.2));
+    this.#schema = schema;
     this.#random = random;
     this.rig = new Rig(schema);
     this.model = new Model(schema.families);
@@ -51,11 +58,17 @@ class Run {
     this.#markers = ['deleteVersion' as const, ...some(MARKERS)].slice(random.below(2));
     this.#markerShare = random.pick([0.02, 0.2, 0.45]);
     this.#lagMs = random.pick([0, 4, 20, 1000]);
+    this.#alterShare = random.pick([0, 0.05, 0.2]);
   }
 
   async open(start: string, stop: string, files: readonly string[]): Promise<Region> {
     const range = { start: bytes(start), stop: bytes(stop) };
-    return { start, stop, store: await this.rig.open({ range, files, isShared: (name) => this.#shared.has(name) }) };
+    const table = { schema: this.#schema, pastLimits: this.#pastLimits };
+    return {
+      start,
+      stop,
+      store: await this.rig.open({ ...table, range, files, isShared: (name) => this.#shared.has(name) }),
+    };
   }
 
   async step() {
@@ -66,6 +79,8 @@ class Run {
     this.#clockMs += random.below(3);
     rig.nowMs = this.#clockMs + 1000 - NOW_STEP_MS;
     if (random.chance(0.3)) rig.horizonMs = Math.max(rig.horizonMs, this.#clockMs - 1 - random.below(this.#lagMs));
+    if (random.chance(this.#alterShare)) this.#alter();
+    if (random.chance(this.#alterShare / 4)) await this.#settle(region);
     const upkeep = random.below(30);
     if (upkeep < 6) await region.store.flush();
     else if (upkeep < 8) await region.store.compact({ major: random.chance(0.5) });
@@ -78,11 +93,33 @@ class Run {
 
   /** A copy of the stored edits must make another cluster read the same. */
   checkCopy() {
-    const copy = new Model(this.rig.schema.families);
+    const copy = new Model(this.#schema.families);
     const stores = this.regions.map(({ store }) => store);
     for (const edit of scan(stores, { options: { stored: true } })) copy.add(edit);
     const options = { versions: 9, nowMs: this.rig.nowMs };
     expect(copy.scan(options)).toEqual(this.model.scan(options));
+  }
+
+  #alter() {
+    const was = this.#random.pick(this.#schema.families);
+    const [is] = schemaOf(randomFamily(this.#random, was.name, 0.5)).families;
+    if (isDeepStrictEqual(was, is)) return;
+    const untilMs = this.#clockMs++;
+    this.#pastLimits.push({ ...was, family: was.name, untilMs, wallMs: this.rig.nowMs });
+    this.#schema = schemaOf(...this.#schema.families.map((family) => (family === was ? is : family)));
+    this.model.alter(`${stampAt(untilMs).slice(0, 12)}~`, this.rig.nowMs, this.#schema.families);
+    for (const { store } of this.regions) store.alter(this.#schema, this.#pastLimits);
+  }
+
+  /** Ahead of the horizon. A later edit with an older stamp would meet other limits than in the model, so none comes. */
+  async #settle({ store }: Region) {
+    this.#closedMs = Math.max(this.#closedMs, store.pastEndMs);
+    await store.settlePast();
+    assert.equal(store.pastEndMs, -1);
+  }
+
+  get #floorMs() {
+    return Math.max(this.rig.horizonMs, this.#closedMs);
   }
 
   #storeOf(row: string) {
@@ -91,7 +128,7 @@ class Run {
 
   #newEdit(row: string): ModelEdit {
     const random = this.#random;
-    const lateMs = random.chance(0.3) ? random.below(Math.min(this.#clockMs - this.rig.horizonMs, 30)) : 0;
+    const lateMs = random.chance(0.3) ? random.below(Math.min(this.#clockMs - this.#floorMs, 30)) : 0;
     const ms = this.#clockMs - lateMs;
     const cells = Array.from({ length: random.pick([1, 1, 1, 2, 4]) }, (): ModelCell => {
       const type = random.chance(this.#markerShare) ? random.pick(this.#markers) : 'put';
@@ -110,7 +147,7 @@ class Run {
     const random = this.#random;
     const old = this.#sent.length > 0 && random.chance(0.15) ? random.pick(this.#sent.slice(-30)) : undefined;
     const family = random.pick(['f', 'g']);
-    const repeat = old && msOf(old) > this.rig.horizonMs ? old : undefined;
+    const repeat = old && msOf(old) > this.#floorMs ? old : undefined;
     const whole = repeat ?? this.#newEdit(random.pick(this.#rows));
     const edit = random.chance(0.1) ? { ...whole, cells: whole.cells.filter((cell) => cell.family === family) } : whole;
     this.#sent.push(whole);
@@ -177,7 +214,7 @@ class Run {
 }
 
 test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
-  'reads agree with the model through late edits, repeats, flushes, compactions and splits (seed %i)',
+  'reads agree with the model through late edits, repeats, alters, flushes, compactions and splits (seed %i)',
   async (seed) => {
     const run = new Run(seed);
     await using rig = run.rig;

@@ -64,7 +64,7 @@ test('expired cells, a lone delete and inherited files all go in time', async ()
   await using rig = new Rig(undefined, { disk });
   const rows = many(100, (n) => edit(`r${n}`, 1, {}));
   const [expiring, deleting, parent] = [await rig.open(), await rig.open(), await rig.open()];
-  expiring.schema = schemaOf({ name: 'f', ttlSeconds: 60 });
+  expiring.alter(schemaOf({ name: 'f', ttlSeconds: 60 }));
   for (const store of [expiring, deleting, parent]) await rig.flush(store, ...rows);
   const { files } = rig.stateOf(parent);
   const daughter = await rig.open({
@@ -129,10 +129,10 @@ test('a dropped family is invisible at once, and gone after a compaction', async
   await using rig = new Rig(schemaOf({ name: 'f' }, { name: 'g' }));
   const store = await rig.open();
   await rig.flush(store, edit('a', 1, { family: 'g' }), edit('b', 2, {}, { family: 'g' }));
-  store.schema = schemaOf({ name: 'f' });
+  store.alter(schemaOf({ name: 'f' }));
   expect(scan(store)).toEqual([edit('b', 2, {})]);
   await store.compact({ major: true });
-  store.schema = rig.schema;
+  store.alter(rig.schema);
   expect(scan(store)).toEqual([edit('b', 2, {})]);
 });
 

@@ -31,6 +31,13 @@ export interface ModelFamily {
   readonly ttlSeconds?: number;
 }
 
+/** An alter, which takes its place among the edits. */
+interface ModelAlter {
+  readonly stamp: string;
+  readonly nowMs: number;
+  readonly families: readonly ModelFamily[];
+}
+
 export interface ModelReadOptions {
   readonly columns?: readonly { readonly family: string; readonly qualifier?: string }[];
   readonly versions?: number;
@@ -51,6 +58,7 @@ const FOREVER_SECONDS = 2 ** 31 - 1;
 
 export class Model {
   readonly #families: readonly ModelFamily[];
+  readonly #alters: ModelAlter[] = [];
   readonly #rows = new Map<string, Map<string, ModelCell[]>>();
 
   constructor(families: readonly ModelFamily[]) {
@@ -62,6 +70,14 @@ export class Model {
     const edits = this.#rows.get(row) ?? new Map<string, ModelCell[]>();
     edits.set(stamp, [...(edits.get(stamp) ?? []), ...cells]);
     this.#rows.set(row, edits);
+  }
+
+  /**
+   * Gives the families other limits, after the edits up to `stamp`, which must rise from one alter to the next. A family
+   * that it changes is left with the versions that showed at `nowMs`, as far as the new limit has room for them.
+   */
+  alter(stamp: string, nowMs: number, families: readonly ModelFamily[]): void {
+    this.#alters.push({ stamp, nowMs, families });
   }
 
   /** Empty if the row is absent. */
@@ -80,26 +96,33 @@ export class Model {
 
   #select(row: string, { columns, timeRange: [from, to] = [0, Infinity], nowMs = 0 }: ModelReadOptions): ModelCell[] {
     const held = this.#replay(row);
-    const isUnexpired = (cell: ModelCell): boolean => {
-      const { minVersions = 0, ttlSeconds = FOREVER_SECONDS } = this.#family(cell) as ModelFamily;
-      if (ttlSeconds === FOREVER_SECONDS || cell.timestamp >= nowMs - 1000 * ttlSeconds) return true;
-      return newerVersions(held, cell) < minVersions;
-    };
+    const families = this.#alters.at(-1)?.families ?? this.#families;
     const isAsked = (cell: ModelCell): boolean =>
       !columns?.length ||
       columns.some(({ family, qualifier = cell.qualifier }) => family === cell.family && qualifier === cell.qualifier);
     return held
-      .filter((cell) => isUnexpired(cell) && isAsked(cell) && cell.timestamp >= from && cell.timestamp < to)
+      .filter(
+        (cell) =>
+          isUnexpired(held, cell, families, nowMs) && isAsked(cell) && cell.timestamp >= from && cell.timestamp < to,
+      )
       .sort((a, b) => order(a.family, b.family) || order(a.qualifier, b.qualifier) || b.timestamp - a.timestamp);
   }
 
   /** The row rule: edits apply one at a time in stamp order, each its deletes and then its puts. */
   #replay(row: string): ModelCell[] {
     let held: ModelCell[] = [];
-    for (const [, cells] of [...(this.#rows.get(row) ?? [])].sort(([a], [b]) => order(a, b))) {
+    let families = this.#families;
+    const edits = [...(this.#rows.get(row) ?? [])].map(([stamp, cells]) => ({ stamp, cells }));
+    for (const step of [...edits, ...this.#alters].sort((a, b) => order(a.stamp, b.stamp))) {
+      if ('families' in step) {
+        held = heldAfter(held, families, step);
+        families = step.families;
+        continue;
+      }
+      const { cells } = step;
       for (const marker of cells) if (marker.type !== 'put') held = held.filter((cell) => !removes(marker, cell));
       for (const put of cells) {
-        const family = this.#family(put);
+        const family = familyOf(families, put);
         if (put.type !== 'put' || !family) continue;
         const all = [...held.filter((cell) => !removes(put, cell)), put];
         held = all.filter((cell) => !isSameColumn(cell, put) || newerVersions(all, cell) < family.versions);
@@ -107,10 +130,31 @@ export class Model {
     }
     return held;
   }
+}
 
-  #family(cell: ModelCell): ModelFamily | undefined {
-    return this.#families.find(({ name }) => name === cell.family);
-  }
+function familyOf(families: readonly ModelFamily[], cell: ModelCell): ModelFamily | undefined {
+  return families.find(({ name }) => name === cell.family);
+}
+
+function isUnexpired(
+  held: readonly ModelCell[],
+  cell: ModelCell,
+  families: readonly ModelFamily[],
+  nowMs: number,
+): boolean {
+  const { minVersions = 0, ttlSeconds = FOREVER_SECONDS } = familyOf(families, cell) as ModelFamily;
+  if (ttlSeconds === FOREVER_SECONDS || cell.timestamp >= nowMs - 1000 * ttlSeconds) return true;
+  return newerVersions(held, cell) < minVersions;
+}
+
+function heldAfter(held: readonly ModelCell[], before: readonly ModelFamily[], alter: ModelAlter): ModelCell[] {
+  return held.filter((cell) => {
+    const [was, is] = [familyOf(before, cell), familyOf(alter.families, cell)];
+    if (!was || !is) return false;
+    if (was.versions === is.versions && was.minVersions === is.minVersions && was.ttlSeconds === is.ttlSeconds)
+      return true;
+    return isUnexpired(held, cell, before, alter.nowMs) && newerVersions(held, cell) < is.versions;
+  });
 }
 
 function removes(change: ModelCell, cell: ModelCell): boolean {

@@ -21,6 +21,7 @@ import { type Catalog, newRegionId, type TableEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 import { logDrops, noteOfDrop } from './drop-log.js';
 import type { Namespaces } from './namespaces.js';
+import { type ClockLeads, endOf, NO_LEADS, namesLimits, PAST_LIMITS_MAX, pastLimitsAfter } from './past-limits.js';
 import { changedSchema, checkedSplits, emptySchema } from './schema-changes.js';
 
 const REQUEST_IDS_KEPT = 16;
@@ -97,9 +98,11 @@ export class Tables {
 
     const before = this.#catalog.table(request.table).record;
     const revives = ({ droppedFamilies }: TableRecord): boolean => named.some((name) => droppedFamilies.includes(name));
-    const uncovers = revives(before.value) || raisesVersions(before.value.schema, request);
-    const purgedAtMs = uncovers ? await this.#purge(this.#catalog.table(request.table)) : 0;
+    const purgedAtMs = revives(before.value) ? await this.#purge(this.#catalog.table(request.table)) : 0;
     const generations = new Map(before.value.droppedFamilies.map((name) => [name, purgedAtMs + 1]));
+    const isFull = namesLimits(request) && (before.value.pastLimits?.length ?? 0) >= PAST_LIMITS_MAX;
+    const settledMs = isFull ? await this.#settle(this.#catalog.table(request.table)) : -1;
+    const leads = await (namesLimits(request) ? this.#tellOwners(this.#catalog.table(request.table)) : NO_LEADS);
 
     const table = await this.#options.changes.run(async () => {
       const table = this.#catalog.table(request.table);
@@ -108,8 +111,13 @@ export class Tables {
       if (revives(value) && table.record !== before) {
         throw new WalshipError('BUSY', `Table ${value.schema.name} was changed by another request meanwhile.`);
       }
+      const schema = changedSchema(value.schema, request, generations);
+      const pastLimits = pastLimitsAfter(value.pastLimits ?? [], value.schema, schema, leads).filter(
+        ({ untilMs }) => untilMs > settledMs,
+      );
       await this.#update(table, {
-        schema: changedSchema(value.schema, request, generations),
+        schema,
+        ...(pastLimits.length > 0 && { pastLimits }),
         droppedFamilies: [...value.droppedFamilies.filter((name) => !named.includes(name)), ...dropped],
         requestIds: withRequest(value, request),
       });
@@ -205,41 +213,50 @@ export class Tables {
     table.record = { value, version: version + 1 };
   }
 
-  /** Gives each owner's clock once it has caught up, or 0 if it died. A later owner reads the schema as it opens. */
-  async #tellOwners(table: TableEntry): Promise<number[]> {
+  /** Resolves once each owner has caught up or died. A later owner reads the schema as it opens. */
+  async #tellOwners(table: TableEntry): Promise<ClockLeads> {
     const { cluster, signal } = this.#context;
     const owners = new Set([...table.regions.values()].map(({ record }) => record.value.server));
-    const tell = async (owner: string | null): Promise<number> => {
-      if (owner === null || !this.#options.assigner.live.has(owner)) return 0;
-      return (await cluster.call(owner, 'refreshTable', { table: schemaOf(table).name })).clockMs;
+    const tell = async (owner: string | null): Promise<ClockLeads> => {
+      if (owner === null || !this.#options.assigner.live.has(owner)) return NO_LEADS;
+      const { clockMs, wallMs } = await cluster.call(owner, 'refreshTable', { table: schemaOf(table).name });
+      return { stampsMs: clockMs - Date.now(), wallMs: wallMs - Date.now() };
     };
-    return Promise.all([...owners].map((owner) => retry(() => tell(owner), { signal })));
+    const leads = await Promise.all([...owners].map((owner) => retry(() => tell(owner), { signal })));
+    const furthest = (clock: keyof ClockLeads): number => Math.max(0, ...leads.map((lead) => lead[clock]));
+    return { stampsMs: furthest('stampsMs'), wallMs: furthest('wallMs') };
   }
 
-  /**
-   * Rewrites every file without what the schema hides, which a change could show again: a dropped family's cells, and
-   * surplus versions. Gives a time that no log record of a dropped family is after.
-   */
+  /** Rewrites every file without the cells of dropped families. Gives a time that no log record of theirs is after. */
   async #purge(table: TableEntry): Promise<number> {
     const { cluster } = this.#context;
+    await this.#inEachRegion(table, async (server, region) => {
+      await cluster.call(server, 'flush', { region });
+      await cluster.call(server, 'compact', { region, major: true });
+    });
+    const { stampsMs } = await this.#tellOwners(table);
+    return Math.max(schemaOf(table).alteredAtMs ?? 0, Date.now() + stampsMs);
+  }
+
+  /** Gives the time up to which no region needs the past limits any more. */
+  async #settle(table: TableEntry): Promise<number> {
+    const { cluster } = this.#context;
+    const endMs = endOf(table.record.value.pastLimits);
+    await this.#inEachRegion(table, (server, region) =>
+      cluster.call(server, 'compact', { region, major: true, settle: true }),
+    );
+    return endMs;
+  }
+
+  async #inEachRegion(table: TableEntry, work: (server: string, region: string) => Promise<unknown>): Promise<void> {
     await this.#tellOwners(table);
     // Iterating the live map also visits the daughters of a region that splits meanwhile.
     for (const region of table.regions.values()) {
-      await this.#options.assigner.opened([region]);
-      const { server } = region.record.value;
-      if (!this.#catalog.has(region) || server === null) continue;
-      await cluster.call(server, 'flush', { region: region.id });
-      await cluster.call(server, 'compact', { region: region.id, major: true });
+      do await this.#options.assigner.opened([region]);
+      while (this.#catalog.has(region) && region.record.value.server === null);
+      if (this.#catalog.has(region)) await work(region.record.value.server as string, region.id);
     }
-    const { alteredAtMs = 0 } = schemaOf(table);
-    return Math.max(Date.now(), alteredAtMs, ...(await this.#tellOwners(table)));
   }
-}
-
-function raisesVersions({ families }: TableSchema, request: AlterTableRequest): boolean {
-  return (request.families ?? []).some(({ name, versions = 0 }) =>
-    families.some((family) => family.name === name && family.versions < versions),
-  );
 }
 
 function schemaOf(table: TableEntry): TableSchema {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Store } from '@walship/store';
+import { type PastLimits, Store } from '@walship/store';
 import {
   type Answer,
   type EditRecord,
@@ -15,16 +15,17 @@ import {
   type WriteRequest,
 } from '@walship/wire-protocol';
 import { newStoreFilePrefix, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
-import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/records.js';
+import { paths, type RegionRecord, rangeOf, type SealedLog, type TableRecord } from '../state/records.js';
 import { commit, setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
 import { RegionWriter } from './region-writer.js';
+import { Settler } from './settler.js';
 import type { TableRegions } from './table-regions.js';
 
 export interface RegionOptions {
   readonly id: string;
-  readonly schema: TableSchema;
+  readonly table: TableRecord;
   readonly record: Versioned<RegionRecord>;
   /** Its files have changed. */
   readonly onCommit: (region: Region) => void;
@@ -40,20 +41,23 @@ export class Region {
   readonly #onCommit: RegionOptions['onCommit'];
   readonly #onCommitFailure: RegionOptions['onCommitFailure'];
   #schema: TableSchema;
+  #pastLimits: readonly PastLimits[] | undefined;
   #schemaLogged: Promise<unknown> | undefined;
   #record: Versioned<RegionRecord>;
   readonly #commits = new Mutex();
   #store!: Store;
   #writer!: RegionWriter;
+  #settler: Settler | undefined;
   #state: 'new' | 'replaying' | 'serving' | 'closing' | 'closed' = 'new';
   /** The dead owners' logs are needed until this edit is flushed. */
   #replayedSequence = Number.POSITIVE_INFINITY;
 
-  constructor(context: RegionContext, { id, schema, record, onCommit, onCommitFailure }: RegionOptions) {
+  constructor(context: RegionContext, { id, table, record, onCommit, onCommitFailure }: RegionOptions) {
     this.id = id;
     this.range = rangeOf(record.value);
     this.#context = context;
-    this.#schema = schema;
+    this.#schema = table.schema;
+    this.#pastLimits = table.pastLimits;
     this.#record = record;
     this.#onCommit = onCommit;
     this.#onCommitFailure = onCommitFailure;
@@ -98,6 +102,7 @@ export class Region {
       files: record.files,
       range: this.range,
       schema: this.#schema,
+      pastLimits: this.#pastLimits,
       isShared: (name) => storeFileWriter(name)?.region !== this.id,
       horizonMs: () => this.#horizonMs(),
       keepsMarkers: () => this.#context.inbound.keepsMarkers(),
@@ -105,7 +110,10 @@ export class Region {
     });
     this.#store = store;
     this.#writer = new RegionWriter(this.#context, this.id, record, this.range, store);
-    store.schema = this.#schema;
+    this.#settler = new Settler(clock, store, this.#writer);
+    store.alter(this.#schema, this.#pastLimits);
+    // The alter may have been answered already, by a clock that is ahead of this one.
+    clock.advanceTo((this.#pastLimits?.at(-1)?.untilMs ?? -1) + 1);
     if (this.#state === 'closed') await store.close();
     else this.#state = 'replaying';
   }
@@ -132,6 +140,7 @@ export class Region {
       const wait =
         space.room() ??
         stores.room() ??
+        (request.path && this.#settler?.admit(block, request.copied)) ??
         (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0)));
       if (!wait) break;
       await wait;
@@ -172,11 +181,12 @@ export class Region {
   }
 
   /** In force on return. Resolves once the change is in the log, whoever made it first. */
-  async changeSchema(schema: TableSchema): Promise<void> {
+  async changeSchema({ schema, pastLimits }: TableRecord): Promise<void> {
     if (schema.version <= this.#schema.version) return void (await this.#schemaLogged);
     this.#schema = schema;
+    this.#pastLimits = pastLimits;
     if (this.#state === 'new' || this.#state === 'closed') return;
-    this.#store.schema = schema;
+    this.#store.alter(schema, pastLimits);
     this.#schemaLogged = this.#writer.log({ type: 'schema', schema });
     await this.#schemaLogged;
   }
@@ -191,6 +201,15 @@ export class Region {
 
   compact(major: boolean): Promise<void> {
     return this.#store.compact({ major });
+  }
+
+  /** Resolves once a new write falls under the present limits. */
+  async outlastPastLimits(): Promise<void> {
+    await this.#settler?.outlast();
+  }
+
+  async settle(): Promise<void> {
+    await this.#settler?.settle();
   }
 
   splitKey(): Buffer | undefined {

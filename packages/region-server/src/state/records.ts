@@ -1,4 +1,5 @@
 /** What a cluster's region servers keep in ZooKeeper, and where. */
+import type { PastLimits } from '@walship/store';
 import type { LogPosition } from '@walship/wal';
 import type { Attributes, KeyRange, Predecessor, TableSchema } from '@walship/wire-protocol';
 
@@ -40,8 +41,13 @@ export interface NamespaceRecord {
   readonly attributes: Attributes;
 }
 
+/** Limits end this long after the master records it, so that each server has heard by then. */
+export const LIMITS_NOTICE_MS = 500;
+
 export interface TableRecord {
   readonly schema: TableSchema;
+  /** Oldest first. They are no part of the schema, which clients, logs and sinks are given. */
+  readonly pastLimits?: readonly PastLimits[];
   /** Store files may still hold cells of these, which must go before the name is used again. */
   readonly droppedFamilies: readonly string[];
   /** The latest requests that changed the table, so that a repeat of one is recognised. */

@@ -73,7 +73,7 @@ export class FileWriter {
     this.#noteRow(hashBytes(buffer, rowStart(copy), rowBytes(source, edit)));
   }
 
-  finish(writtenAtMs: number): void {
+  finish(writtenAtMs: number, settledMs = -1): void {
     if (this.summary.edits > 0) {
       this.#endBlock(this.#keepKey(this.#words, this.#lastEdit, rowBytes(this.#words, this.#lastEdit)), true);
     }
@@ -82,6 +82,7 @@ export class FileWriter {
       firstRow: this.#firstRow,
       writtenAtMs,
       families: this.#families,
+      ...(settledMs >= 0 && { settledMs }),
     };
     const footer = Buffer.alloc(FOOTER_BYTES);
     writeU32(footer, 0, this.#addFrame(this.#segments.finish()));

@@ -30,6 +30,8 @@ export interface Description extends Summary {
   readonly writtenAtMs: number;
   /** The families that its plain edits may name. */
   readonly families: readonly string[];
+  /** With this file in it, a store has no more use for the past limits that ended by then. */
+  readonly settledMs?: number;
 }
 
 /** Fills in the trailer that follows a payload. */
@@ -85,8 +87,9 @@ export function descriptionIn(payload: Buffer): Description | undefined {
     const description = unpackEnvelope<Description>(payload);
     const numbers = [...Object.keys(emptySummary()), 'writtenAtMs'] as (keyof Description)[];
     const hasNumbers = numbers.every((key) => Number.isFinite(description[key]));
-    const { firstRow, families } = description;
-    return hasNumbers && Buffer.isBuffer(firstRow) && Array.isArray(families) ? description : undefined;
+    const { firstRow, families, settledMs = -1 } = description;
+    const hasRest = Buffer.isBuffer(firstRow) && Array.isArray(families) && Number.isFinite(settledMs);
+    return hasNumbers && hasRest ? description : undefined;
   } catch {
     return undefined;
   }

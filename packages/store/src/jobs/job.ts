@@ -1,5 +1,6 @@
 import type { KeyRange, TableSchema } from '@walship/wire-protocol';
 import type { SharedArena } from '../memstore/arena.js';
+import type { PastLimits } from '../row/past-limits.js';
 import type { Summary } from '../summary.js';
 
 /** What a job may forget. Times are those of stamps. */
@@ -19,6 +20,9 @@ export interface Job extends FoldLimits {
   readonly output: string;
   readonly range: KeyRange;
   readonly schema: TableSchema;
+  readonly pastLimits: readonly PastLimits[];
+  /** For the output to remember. If it reaches the end of `pastLimits`, the job settles them. */
+  readonly settledMs: number;
   readonly nowMs: number;
   /** Overrides `completeMs`: an edit of any stamp may still come. */
   readonly keepsMarkers: boolean;

@@ -14,7 +14,9 @@ import { Families } from '../row/families.js';
 import { prune } from '../row/prune.js';
 import { PutRow } from '../row/put-row.js';
 import { replay } from '../row/replay.js';
+import type { RowCell } from '../row/row-cells.js';
 import { HISTORY_BYTES_MAX, HISTORY_EDITS_MAX, RowEdits } from '../row/row-edits.js';
+import { settle } from '../row/settle.js';
 import type { Job } from './job.js';
 
 /** Jobs that share a thread take turns after reading this much. */
@@ -31,7 +33,7 @@ export async function runJob(disk: Disk, job: Job, signal: AbortSignal): Promise
   const files: StoreFile[] = [];
   const output = await disk.promises.open(job.output, 'wx', 0o600);
   try {
-    const families = new Families(job.schema);
+    const families = new Families(job.schema, job.pastLimits);
     const indexes = new IndexCache(job.inputs.length * INDEX_BYTES_PER_INPUT);
     for (const path of job.inputs) files.push(new StoreFile(disk, path, indexes));
     const cursors: Cursor[] = files.map((file) => new FileCursor(file, families, false, newWindows()));
@@ -48,7 +50,7 @@ export async function runJob(disk: Disk, job: Job, signal: AbortSignal): Promise
       await (isDue ? output.datasync() : nextTurn());
     }
     writer.summary.newestMs = job.newestMs;
-    writer.finish(job.nowMs);
+    writer.finish(job.nowMs, job.settledMs);
     await output.datasync();
   } finally {
     for (const file of files) file.close();
@@ -63,6 +65,9 @@ class Folding {
   readonly #merge: Merge;
   readonly #writer: FileWriter;
   readonly #families: Families;
+  readonly #settles: boolean;
+  /** Edits up to here are taken a row at a time. Settling may need more than the horizon lets it fold. */
+  readonly #gatheredMs: number;
   readonly #stop: SoughtKey;
   readonly #row = new RowEdits();
   readonly #puts = new PutRow();
@@ -82,14 +87,17 @@ class Folding {
     this.#families = families;
     this.#stop = new SoughtKey().set(job.range.stop);
     this.#top = merge.seek(toBuffer(job.range.start));
-    this.#row.begin(this.#families, job.unseenDeleteMs, job.keepsMarkers);
+    this.#settles = families.pastEndMs >= 0 && job.settledMs >= families.pastEndMs;
+    this.#gatheredMs = this.#settles ? Math.max(job.horizonMs, families.pastEndMs) : job.horizonMs;
+    this.#beginRow();
     this.#excess.begin(this.#families, undefined);
   }
 
   /** Does one turn's work, and returns whether there is more. */
   step(): boolean {
     const row = this.#row;
-    const { horizonMs, nowMs } = this.#job;
+    const { nowMs } = this.#job;
+    const gatheredMs = this.#gatheredMs;
     let top = this.#top;
     for (let bytes = 0; top && bytes < TURN_BYTES; ) {
       const { block, words, edit } = top;
@@ -98,10 +106,10 @@ class Folding {
       bytes += editBytes(words, edit);
       top = this.#merge.next();
       const next = this.#merge.isSameRow ? top : undefined;
-      if (editTimestamp(block, edit) > horizonMs) {
+      if (editTimestamp(block, edit) > gatheredMs) {
         if (!next || !isSameEdit(block, edit, next.block, next.edit)) this.#pass(block, words, edit, isPlain);
         if (!next) this.#endHistory();
-      } else if (next && editTimestamp(next.block, next.edit) <= horizonMs) {
+      } else if (next && editTimestamp(next.block, next.edit) <= gatheredMs) {
         row.add(words, edit);
       } else if (row.count === 0 && isPlain) {
         this.#writer.add(words, edit, true, false);
@@ -118,7 +126,7 @@ class Folding {
   #foldRow(): void {
     const row = this.#row;
     const families = this.#families;
-    const { completeMs, unseenDeleteMs, keepsMarkers, nowMs } = this.#job;
+    const { horizonMs, nowMs } = this.#job;
     if (row.count === 1 && this.#puts.read(row, families, nowMs) && !this.#puts.hasVersions) {
       // All that it lacks is the order of its columns.
       this.#ordered.truncate(0);
@@ -126,12 +134,27 @@ class Folding {
       this.#writer.add(this.#ordered.words, 0, true, false);
     } else {
       const cells = row.cells();
-      if (!keepsMarkers) replay(row.block, cells, families, completeMs);
-      prune(row.block, cells, families, unseenDeleteMs, nowMs, keepsMarkers);
+      if (this.#settles) {
+        settle(row.block, cells, families);
+        const foldable = cells.filter(({ kept, edit }) => kept && editTimestamp(row.block, edit) <= horizonMs);
+        this.#fold(foldable, families.present);
+      } else this.#fold(cells, families);
       row.rewrite(cells);
       this.#writeAll(row, false);
     }
-    row.begin(families, unseenDeleteMs, keepsMarkers);
+    this.#beginRow();
+  }
+
+  #fold(cells: readonly RowCell[], families: Families): void {
+    const { completeMs, unseenDeleteMs, keepsMarkers, nowMs } = this.#job;
+    if (!keepsMarkers) replay(this.#row.block, cells, families, completeMs);
+    prune(this.#row.block, cells, families, unseenDeleteMs, nowMs, keepsMarkers);
+  }
+
+  #beginRow(): void {
+    const { horizonMs, unseenDeleteMs, keepsMarkers } = this.#job;
+    this.#row.begin(this.#families, unseenDeleteMs, keepsMarkers);
+    if (this.#gatheredMs > horizonMs) this.#row.keepHistory();
   }
 
   #endHistory(): void {
@@ -150,8 +173,9 @@ class Folding {
     row.begin(this.#families, undefined);
   }
 
-  #writeAll({ block, words, length }: RowEdits, isSurplus: boolean): void {
+  #writeAll({ block, words, length }: RowEdits, followsOthers: boolean): void {
     for (let edit = 0; edit < length; edit = editEnd(block, edit)) {
+      const isSurplus = followsOthers || (edit > 0 && editTimestamp(block, edit) > this.#job.horizonMs);
       this.#writer.add(words, edit, this.#families.isPlain(block, edit, this.#job.nowMs), isSurplus);
     }
   }

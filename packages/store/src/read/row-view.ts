@@ -20,6 +20,7 @@ import type { Families } from '../row/families.js';
 import { PutRow } from '../row/put-row.js';
 import { isFamilyMarker, type RowCell, writeEdits } from '../row/row-cells.js';
 import type { RowEdits } from '../row/row-edits.js';
+import { settle } from '../row/settle.js';
 import { Columns, type NamedColumn } from './columns.js';
 import { limitVersions, rawCells, visibleCells } from './visible.js';
 
@@ -84,6 +85,8 @@ export class RowView {
     if (row.count === 1 && this.isPlain(block, 0)) this.writePlain(block, row.words, 0, out);
     else if (this.#options.stored) {
       const cells = row.cells().filter(({ cell, family }) => this.#hasColumn(block, cell, family));
+      // Whoever takes these knows nothing of the past limits.
+      if (this.#families.pastEndMs >= 0) settle(block, cells, this.#families);
       writeEdits(block, cells, out);
     } else if (!this.#writePuts(row, out)) this.#writeResult(row, state, out);
     return out.length > start;

@@ -12,6 +12,7 @@ import {
   qualifierStart,
   type TableSchema,
 } from '@walship/wire-protocol';
+import type { Era, PastLimits } from './past-limits.js';
 
 const bySchema = new WeakMap<TableSchema, Families>();
 
@@ -22,24 +23,42 @@ export class Families {
   readonly minVersions: readonly number[];
   /** Infinite where cells do not expire. */
   readonly ttlMs: readonly number[];
+  /** Whether any cell can expire, or could under past limits. */
   readonly hasTtl: boolean;
+  /** Oldest first, and empty for most families. */
+  readonly eras: readonly (readonly Era[])[];
+  /** When the last era ended, or -1. */
+  readonly pastEndMs: number;
+  /** The same families without their eras. */
+  readonly present: Families;
+  readonly #unexpiredFrom: readonly number[];
   readonly #texts: readonly string[];
 
-  /** The regions of a table share one. */
-  static of(schema: TableSchema): Families {
+  /** The regions of a table share one, unless they have past limits. */
+  static of(schema: TableSchema, past: readonly PastLimits[] = []): Families {
+    if (past.length > 0) return new Families(schema, past);
     const families = bySchema.get(schema) ?? new Families(schema);
     bySchema.set(schema, families);
     return families;
   }
 
-  constructor(schema: TableSchema) {
+  constructor(schema: TableSchema, past: readonly PastLimits[] = []) {
     const sorted = schema.families.toSorted((a, b) => Buffer.from(a.name).compare(Buffer.from(b.name)));
     this.names = sorted.map(({ name }) => Buffer.from(name));
     this.#texts = sorted.map(({ name }) => name);
     this.versions = sorted.map(({ versions }) => versions);
     this.minVersions = sorted.map(({ minVersions }) => minVersions);
-    this.ttlMs = sorted.map(({ ttlSeconds }) => (ttlSeconds === FOREVER ? Infinity : ttlSeconds * 1000));
-    this.hasTtl = this.ttlMs.some(Number.isFinite);
+    this.ttlMs = sorted.map(({ ttlSeconds }) => ttlMsOf(ttlSeconds));
+    this.eras = sorted.map(({ name }) => past.filter(({ family }) => family === name).map(eraOf));
+    this.pastEndMs = past.at(-1)?.untilMs ?? -1;
+    this.present = past.length > 0 ? Families.of(schema) : this;
+    this.#unexpiredFrom = this.eras.map((eras) => Math.max(...eras.map((era) => era.unexpiredFrom)));
+    this.hasTtl = [...this.ttlMs, ...this.#unexpiredFrom].some(Number.isFinite);
+  }
+
+  /** False if a cell has expired neither now nor under any past limits. Worth asking only if `hasTtl`. */
+  mayHaveExpired(family: number, timestamp: number, nowMs: number): boolean {
+    return timestamp < nowMs - this.ttlMs[family] || timestamp < this.#unexpiredFrom[family];
   }
 
   indexOf(name: string): number {
@@ -54,7 +73,7 @@ export class Families {
       const family = familyIndex(block, cell, this.names);
       if (family < 0 || family < lastFamily || cellType(block, cell) !== CellType.put) return false;
       if (family === lastFamily && compareQualifiers(block, last, cell) >= 0) return false;
-      if (this.hasTtl && cellTimestamp(block, edit, cell) < nowMs - this.ttlMs[family]) return false;
+      if (this.hasTtl && this.mayHaveExpired(family, cellTimestamp(block, edit, cell), nowMs)) return false;
       lastFamily = family;
       last = cell;
     }
@@ -67,6 +86,14 @@ export class Families {
     }
     return true;
   }
+}
+
+function ttlMsOf(ttlSeconds: number): number {
+  return ttlSeconds === FOREVER ? Infinity : ttlSeconds * 1000;
+}
+
+function eraOf({ untilMs, versions, minVersions, ttlSeconds, wallMs }: PastLimits): Era {
+  return { untilMs, versions, minVersions, unexpiredFrom: wallMs - ttlMsOf(ttlSeconds) };
 }
 
 export function compareQualifiers(block: Buffer, a: number, b: number): number {

@@ -7,11 +7,12 @@
  * - VERSIONS puts of distinct timestamps at or above T, unless a version delete falls between them;
  * - expiry, in a family without MIN_VERSIONS.
  * A put can also go if a later one has its timestamp, again unless a version delete falls between.
+ * An alter that falls between has the same effect, so each era of a column is pruned by itself.
  */
 import { CellType, editTimestamp } from '@walship/wire-protocol';
 import type { Families } from './families.js';
 import { countUpTo, FamilyMarkers } from './family-markers.js';
-import { columnEnd, isFamilyMarker, type RowCell } from './row-cells.js';
+import { columnEnd, isFamilyMarker, type RowCell, stampsEnd } from './row-cells.js';
 
 /**
  * `unseenDeleteMs`: no version delete that is out of sight is stamped later than this. With `keepsMarkers` one may come
@@ -38,6 +39,11 @@ export function prune(
       continue;
     }
     if (markers?.family !== family) markers = undefined;
+    const eras = families.eras[family];
+    for (let era = 0; era < eras.length; era++) {
+      const ofEra = column.splice(0, stampsEnd(block, column, 0, column.length, eras[era].untilMs));
+      pruneColumn(block, ofEra, eras[era].versions, markers, expired, unseenDeleteMs, keepsMarkers);
+    }
     pruneColumn(block, column, families.versions[family], markers, expired, unseenDeleteMs, keepsMarkers);
   }
 }

@@ -56,7 +56,7 @@ export class PutRow {
         const family = familyIndex(block, cell, families.names);
         if (family < 0 || cellType(block, cell) !== CellType.put) return false;
         const timestamp = cellTimestamp(block, edit, cell);
-        if (timestamp < nowMs - families.ttlMs[family]) return false;
+        if (families.hasTtl && families.mayHaveExpired(family, timestamp, nowMs)) return false;
         if (timestamp > reaches) reaches = timestamp;
         if (columns && !columns.has(block, cell, family)) continue;
         this.#cells[order.length] = cell;

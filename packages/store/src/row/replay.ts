@@ -2,7 +2,8 @@ import { CellType, editTimestamp } from '@walship/wire-protocol';
 import { firstIndexWhere } from '../binary-search.js';
 import type { Families } from './families.js';
 import { FamilyMarkers } from './family-markers.js';
-import { columnEnd, isFamilyMarker, type RowCell } from './row-cells.js';
+import type { Era } from './past-limits.js';
+import { columnEnd, isFamilyMarker, type RowCell, stampsEnd } from './row-cells.js';
 
 /**
  * The row rule. Applies the cells stamped up to `throughMs`, which must be all that the row has up to then. Of those,
@@ -11,17 +12,31 @@ import { columnEnd, isFamilyMarker, type RowCell } from './row-cells.js';
 export function replay(block: Buffer, cells: readonly RowCell[], families: Families, throughMs: number): RowCell[] {
   const survivors: RowCell[] = [];
   let markers: FamilyMarkers | undefined;
+  let markerCells: readonly RowCell[] | undefined;
   for (let start = 0, end = 0; start < cells.length; start = end) {
     end = columnEnd(block, cells, start);
     let stop = start;
     while (stop < end && editTimestamp(block, cells[stop].edit) <= throughMs) cells[stop++].kept = false;
     const { family } = cells[start];
     if (isFamilyMarker(cells[start])) {
-      markers = new FamilyMarkers(family, cells.slice(start, stop));
+      markerCells = cells.slice(start, stop);
+      markers = new FamilyMarkers(family, markerCells);
       continue;
     }
     if (markers?.family !== family) markers = undefined;
-    const live = replayColumn(cells, start, stop, families.versions[family], markers);
+    const live: RowCell[] = [];
+    const eras = families.eras[family];
+    let era = 0;
+    for (; era < eras.length && eras[era].untilMs <= throughMs; era++) {
+      const { untilMs, versions } = eras[era];
+      const eraEnd = stampsEnd(block, cells, start, stop, untilMs);
+      const lastMarker = markerCells?.findLast(({ edit }) => editTimestamp(block, edit) <= untilMs);
+      replayColumn(live, cells, start, eraEnd, versions, markers, lastMarker?.rank ?? -1);
+      endEra(live, eras[era], eras.at(era + 1)?.versions ?? families.versions[family]);
+      start = eraEnd;
+    }
+    const versions = era < eras.length ? eras[era].versions : families.versions[family];
+    replayColumn(live, cells, start, stop, versions, markers, Number.MAX_SAFE_INTEGER);
     for (let i = live.length - 1; i >= 0; i--) {
       live[i].kept = true;
       survivors.push(live[i]);
@@ -30,17 +45,25 @@ export function replay(block: Buffer, cells: readonly RowCell[], families: Famil
   return survivors;
 }
 
-/** Returns the versions that are left, oldest first. */
+/** An alter ends the versions that had expired by then, and those that the next limit has no room for. */
+function endEra(live: RowCell[], { unexpiredFrom, minVersions }: Era, nextVersions: number): void {
+  const expired = firstIndexWhere(live.length, (index) => live[index].timestamp >= unexpiredFrom);
+  const shown = Math.max(live.length - expired, minVersions);
+  live.splice(0, Math.max(0, live.length - Math.min(shown, nextVersions)));
+}
+
+/** Applies cells, and family markers up to `lastRank`, to a column's `live` versions, which run from oldest to newest. */
 function replayColumn(
+  live: RowCell[],
   cells: readonly RowCell[],
   start: number,
   end: number,
   versionsMax: number,
   markers: FamilyMarkers | undefined,
-): RowCell[] {
-  const live: RowCell[] = [];
+  lastRank: number,
+): void {
   /** The lowest rank at which a `deleteFamilyVersion` may take one of them. */
-  let nextEnd = Infinity;
+  let nextEnd = markers && live.length > 0 ? -1 : Infinity;
   const endVersions = (rank: number): void => {
     nextEnd = Infinity;
     for (const version of live.splice(0)) {
@@ -65,6 +88,5 @@ function replayColumn(
       if (markers) nextEnd = Math.min(nextEnd, markers.endOf(cell));
     }
   }
-  if (nextEnd < Infinity) endVersions(Number.MAX_SAFE_INTEGER);
-  return live;
+  if (nextEnd < Infinity) endVersions(lastRank);
 }

@@ -7,6 +7,7 @@ import {
   compareBytes,
   compareStamps,
   editEnd,
+  editTimestamp,
   familyIndex,
   firstCell,
   qualifierLength,
@@ -107,6 +108,19 @@ export function columnEnd(block: Buffer, cells: readonly RowCell[], start: numbe
   let end = start + 1;
   while (end < cells.length && compareColumns(block, cells[start], cells[end]) === 0) end++;
   return end;
+}
+
+/** Where those of a column's cells end, between `start` and `end`, that are stamped up to `throughMs`. */
+export function stampsEnd(
+  block: Buffer,
+  cells: readonly RowCell[],
+  start: number,
+  end: number,
+  throughMs: number,
+): number {
+  let at = start;
+  while (at < end && editTimestamp(block, cells[at].edit) <= throughMs) at++;
+  return at;
 }
 
 /** Writes the kept cells as edits with their own stamps, oldest first. */

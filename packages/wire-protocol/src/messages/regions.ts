@@ -69,11 +69,13 @@ export interface RegionServerMethods {
   rollLog: Method<Nothing>;
   /** These two answer once done. */
   flush: Method<RegionRequest>;
-  compact: Method<RegionRequest & { readonly major: boolean }>;
+  /** With `settle` it rids the region of its past limits, which compacts it only if it still has any. */
+  compact: Method<RegionRequest & { readonly major: boolean; readonly settle?: boolean }>;
 
   // From the master. The truth is in ZooKeeper: these only tell a server to look, and answer once it has acted.
   openRegions: Method<{ readonly regions: readonly RegionAddress[] }>;
   /** Flushes the region and gives it up. Asked for a split, it does so only if there is a key to split at. */
   closeRegion: Method<RegionRequest & { readonly forSplit?: boolean }, { readonly splitKey?: Buffer }>;
-  refreshTable: Method<{ readonly table: string }, { readonly clockMs: number }>;
+  /** Gives the clock of the server's stamps, and its wall clock. */
+  refreshTable: Method<{ readonly table: string }, { readonly clockMs: number; readonly wallMs: number }>;
 }

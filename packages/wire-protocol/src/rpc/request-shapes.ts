@@ -130,7 +130,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   serverStatus: fields({}),
   rollLog: fields({}),
   flush: fields({ region: name }),
-  compact: fields({ region: name, major: flag, ...{ settle: optional(flag) } }),
+  compact: fields({ region: name, major: flag, settle: optional(flag) }),
   openRegions: fields({ regions: listOf(fields<RegionAddress>({ table: name, incarnation: name, id: name })) }),
   closeRegion: fields({ region: name, forSplit: optional(flag) }),
   refreshTable: fields({ table: name }),

@@ -1,0 +1,46 @@
+/** What a table remembers of its families' earlier VERSIONS, MIN_VERSIONS and TTL. */
+import type { PastLimits } from '@walship/store';
+import type { AlterTableRequest, FamilySchema, TableSchema } from '@walship/wire-protocol';
+import { LIMITS_NOTICE_MS } from '../state/records.js';
+
+/** A table that remembers this many has its regions settle them before it takes more. */
+export const PAST_LIMITS_MAX = 16;
+const LIMITS = ['versions', 'minVersions', 'ttlSeconds'] as const;
+
+/** How far the furthest of the owners' clocks are ahead of the master's wall clock. */
+export interface ClockLeads {
+  readonly stampsMs: number;
+  readonly wallMs: number;
+}
+
+export const NO_LEADS: ClockLeads = { stampsMs: 0, wallMs: 0 };
+
+export function namesLimits({ families = [] }: AlterTableRequest): boolean {
+  return families.some((family) => LIMITS.some((limit) => family[limit] !== undefined));
+}
+
+/** Adds the limits that a change of schema ends, and leaves out those of the families that it drops. */
+export function pastLimitsAfter(
+  past: readonly PastLimits[],
+  before: TableSchema,
+  after: TableSchema,
+  leads: ClockLeads,
+): PastLimits[] {
+  const successorOf = (name: string): FamilySchema | undefined => after.families.find((each) => each.name === name);
+  const dueMs = Date.now() + LIMITS_NOTICE_MS;
+  const end = { untilMs: Math.max(dueMs + leads.stampsMs, endOf(past) + 1), wallMs: dueMs + leads.wallMs };
+  const ended = before.families
+    .filter((family) => LIMITS.some((limit) => family[limit] !== successorOf(family.name)?.[limit]))
+    .map(({ name, versions, minVersions, ttlSeconds }) => ({
+      family: name,
+      versions,
+      minVersions,
+      ttlSeconds,
+      ...end,
+    }));
+  return [...past, ...ended].filter(({ family }) => successorOf(family));
+}
+
+export function endOf(past: readonly PastLimits[] = []): number {
+  return past.at(-1)?.untilMs ?? -1;
+}
