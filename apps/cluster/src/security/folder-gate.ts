@@ -7,9 +7,9 @@ import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import type { CoordinatorGate } from '@walship/coord';
 import { type Caller, type Credential, type Gate, type Logger, parseCredential } from '@walship/wire-protocol';
 import type { Configuration } from '../config/load.js';
-import { oneLine, SetupError } from '../errors.js';
+import { oneLine } from '../errors.js';
 import { certificateOf } from './exposure.js';
-import { checkSecured, FILES, isSecured, REREAD_MS, securityDir } from './folder.js';
+import { checkSecured, FILES, isSecured, REREAD_MS, securityDir, unusableFolder } from './folder.js';
 import { type Holder, hashOf, OWN_NAME, readHolders, type StoredHolder } from './holders.js';
 
 const DAY_MS = 24 * 3_600_000;
@@ -38,7 +38,7 @@ export async function openGate(
     ]);
     return new FolderGate(folder, { tls, own, holders }, settings['walship.security.hbase.sources'], logger);
   } catch (error) {
-    throw new SetupError('BAD_SECURITY_DIR', `Cannot use the security folder ${folder}: ${oneLine(error)}`);
+    throw unusableFolder(folder, error);
   }
 }
 

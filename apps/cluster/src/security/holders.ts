@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { type Caller, formatCredential } from '@walship/wire-protocol';
 import { syncWayTo } from '../data-dir.js';
 import { codeOf, SetupError } from '../errors.js';
-import { checkSecured, FILES, writePrivate } from './folder.js';
+import { checkSecured, FILES, handOut, writePrivate } from './folder.js';
 
 const FORMAT = 1;
 const ROLES: readonly string[] = ['read', 'write', 'replicate', 'admin'];
@@ -39,7 +39,7 @@ export async function addHolder(folder: string, holder: Holder, file: string): P
   const taken = `There is a credential named '${holder.name}' already. Choose another name, or revoke that one.`;
   await writePrivate(record, `${stored}\n`, 'create').catch(refuseOn('EEXIST', taken));
   try {
-    await writePrivate(file, credential, 'create').catch(refuseOn('EEXIST', `${file} exists. Give another --out.`));
+    await handOut(folder, file, credential).catch(refuseOn('EEXIST', `${file} exists. Give another --out.`));
   } catch (error) {
     await rm(record);
     throw error;
