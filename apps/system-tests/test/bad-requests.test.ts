@@ -73,9 +73,11 @@ test("a namespace's attributes have a limit", async () => {
   await expectRefusal('alterNamespace', { namespace: 'default', attributes }, 'TOO_LARGE', 'namespace default');
 });
 
-test('a verify cannot ask for one row twice', async () => {
+test('a verify cannot ask for one row twice, or bring a digest key of another size', async () => {
   const [{ id: region }] = await db.admin.regions('t');
   const families = [{ name: 'f', ttlSeconds: 9999, minVersions: 0 }];
   const request = { region, table: 't', families, keys: [ROW, ROW], clockMs: 0, withCells: true };
   await expectRefusal('describeRows', request, 'BAD_REQUEST', 'Row a is asked for twice.');
+  const range = { ...request, start: ROW, stop: Buffer.from('z'), cuts: [], digestKey: ROW };
+  await expectRefusal('matchRange', range, 'BAD_REQUEST', 'A digestKey has 16 bytes.');
 });

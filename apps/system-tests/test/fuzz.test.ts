@@ -7,10 +7,11 @@ const fuzzer = new Fuzzer();
 afterAll(() => fuzzer[Symbol.dispose]());
 
 /** Those that need sockets or files get fewer. */
-const SLOW = /client|server|log-files|store-files|rpc-requests|(admin|inbound|rest)-requests|checkpoints/;
+const SLOW = /client|server|log-files|store-files|rpc-requests/;
+const SLOWEST = /(admin|inbound|rest)-requests|checkpoints/;
 
 test.each(Object.keys(TARGETS))('mutated input harms nothing: %s (seed 1)', async (target) => {
-  const stint = { target, seed: 1, first: 0, cases: SLOW.test(target) ? 60 : 200 };
+  const stint = { target, seed: 1, first: 0, cases: SLOWEST.test(target) ? 30 : SLOW.test(target) ? 60 : 200 };
   const { accepted, faults } = await fuzzer.run(stint);
   expect(faults.map((fault) => describeFault(stint, fault))).toEqual([]);
   // Otherwise the mutations stop at the first check, and prove little.

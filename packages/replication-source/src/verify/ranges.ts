@@ -8,6 +8,7 @@ import {
   editEnd,
   type RequestOf,
   type ResponseOf,
+  refuse,
   rowLength,
   rowOf,
 } from '@walship/wire-protocol';
@@ -71,6 +72,7 @@ export async function matchRange(
   request: RequestOf<'matchRange'>,
   digests: Buffer,
 ): Promise<Answer<'matchRange'>> {
+  if (request.digestKey.length !== PIECE_KEY_BYTES) refuse(`A digestKey has ${PIECE_KEY_BYTES} bytes.`);
   const { block, stop, isPartial } = await region.chunk(request, PEER_CHUNK);
   const cuts = request.cuts.filter((cut) => !isPartial || cut.compare(stop) < 0);
   const pieces: number[] = [];
