@@ -55,7 +55,8 @@ test('a table forgets its past limits once it has many, and what they hid stays 
   await using rig = await Rig.start();
   await rig.addServer(HELD_HORIZON);
   const db = await rig.connect();
-  const remembered = async () => (await rig.node<TableRecord>('/tables/t'))?.pastLimits?.map(({ family }) => family);
+  const remembered = async () =>
+    (await rig.node<TableRecord>('/tables/t'))?.schema.pastLimits?.map(({ family }) => family);
   const names = Array.from({ length: PAST_LIMITS_MAX }, (_, index) => `f${index}`);
   await db.admin.createTable('t', names, { splits: ['m'] });
   for (const timestamp of [1, 2]) await db.table('t').put('a', { 'f0:q': `${timestamp}` }, { timestamp });

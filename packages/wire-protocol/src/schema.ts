@@ -23,6 +23,18 @@ export interface FamilySchema {
   readonly generation?: number;
 }
 
+/** The limits that a family had before an alter. What they hid stays hidden, whatever the next ones are. */
+export interface PastLimits {
+  readonly family: string;
+  readonly versions: number;
+  readonly minVersions: number;
+  readonly ttlSeconds: number;
+  /** They apply to the edits stamped up to this millisecond. */
+  readonly untilMs: number;
+  /** That moment by the wall clock, against which cells expire. Stamps can run ahead of it. */
+  readonly wallMs: number;
+}
+
 export interface TableOptions {
   /** Refuses clients' writes. Replicated edits are still applied. */
   readonly readOnly?: boolean;
@@ -48,6 +60,8 @@ export interface TableSchema extends Required<TableOptions> {
   readonly scopedAt?: readonly (readonly [family: string, version: number])[];
   /** Set once a family with replication scope 1 has been dropped, so that sinks hear of it even if none is left. */
   readonly hasLostScopedFamily?: true;
+  /** Oldest first, and left out if there are none. Only the latest are kept. Sinks get them, and clients do not. */
+  readonly pastLimits?: readonly PastLimits[];
 }
 
 export interface NamespaceSchema {

@@ -53,7 +53,7 @@ export class Tables {
 
   readonly handlers: Handlers<TableMethod> = {
     locate: ({ table }) => this.#locate(this.#catalog.table(table)),
-    listTables: () => ({ tables: this.#catalog.tables.map(schemaOf).sort((a, b) => (a.name < b.name ? -1 : 1)) }),
+    listTables: () => ({ tables: this.#catalog.tables.map(shownSchemaOf).sort((a, b) => (a.name < b.name ? -1 : 1)) }),
     createTable: (request) => this.#create(request),
     alterTable: (request) => this.#alter(request),
     setTableEnabled: (request) => this.#setEnabled(request),
@@ -67,7 +67,7 @@ export class Tables {
       const { server } = record.value;
       return { id, start, stop, problem, server: server !== null && live.has(server) && !problem ? server : null };
     });
-    return { schema: schemaOf(table), regions: regions.sort((a, b) => a.start.compare(b.start)) };
+    return { schema: shownSchemaOf(table), regions: regions.sort((a, b) => a.start.compare(b.start)) };
   }
 
   async #create(request: CreateTableRequest): Promise<object> {
@@ -100,7 +100,7 @@ export class Tables {
     const revives = ({ droppedFamilies }: TableRecord): boolean => named.some((name) => droppedFamilies.includes(name));
     const purgedAtMs = revives(before.value) ? await this.#purge(this.#catalog.table(request.table)) : 0;
     const generations = new Map(before.value.droppedFamilies.map((name) => [name, purgedAtMs + 1]));
-    const isFull = namesLimits(request) && (before.value.pastLimits?.length ?? 0) >= PAST_LIMITS_MAX;
+    const isFull = namesLimits(request) && (before.value.schema.pastLimits?.length ?? 0) >= PAST_LIMITS_MAX;
     const settledMs = isFull ? await this.#settle(this.#catalog.table(request.table)) : -1;
     const leads = await (namesLimits(request) ? this.#tellOwners(this.#catalog.table(request.table)) : NO_LEADS);
 
@@ -111,13 +111,12 @@ export class Tables {
       if (revives(value) && table.record !== before) {
         throw new WalshipError('BUSY', `Table ${value.schema.name} was changed by another request meanwhile.`);
       }
-      const schema = changedSchema(value.schema, request, generations);
-      const pastLimits = pastLimitsAfter(value.pastLimits ?? [], value.schema, schema, leads).filter(
+      const { pastLimits: past = [], ...schema } = changedSchema(value.schema, request, generations);
+      const pastLimits = pastLimitsAfter(past, value.schema, schema, leads).filter(
         ({ untilMs }) => untilMs > settledMs,
       );
       await this.#update(table, {
-        schema,
-        ...(pastLimits.length > 0 && { pastLimits }),
+        schema: pastLimits.length > 0 ? { ...schema, pastLimits } : schema,
         droppedFamilies: [...value.droppedFamilies.filter((name) => !named.includes(name)), ...dropped],
         requestIds: withRequest(value, request),
       });
@@ -165,7 +164,7 @@ export class Tables {
       const { value, version } = old.record;
       const incarnation = await this.#newIncarnation();
       const renewed = { incarnation, createdAtMs: Date.now(), version: value.schema.version + 1 };
-      const { scopedAt: _, alteredAtMs: __, ...kept } = value.schema;
+      const { scopedAt: _, alteredAtMs: __, pastLimits: ___, ...kept } = value.schema;
       const schema = { ...kept, ...renewed, enabled: true };
       const starts = this.#locate(old).regions.map(({ start }) => start);
       await this.#createRegions(schema, request.keepSplits ? starts.slice(1) : []);
@@ -241,7 +240,7 @@ export class Tables {
   /** Gives the time up to which no region needs the past limits any more. */
   async #settle(table: TableEntry): Promise<number> {
     const { cluster } = this.#context;
-    const endMs = endOf(table.record.value.pastLimits);
+    const endMs = endOf(schemaOf(table).pastLimits);
     await this.#inEachRegion(table, (server, region) =>
       cluster.call(server, 'compact', { region, major: true, settle: true }),
     );
@@ -257,6 +256,12 @@ export class Tables {
       if (this.#catalog.has(region)) await work(region.record.value.server as string, region.id);
     }
   }
+}
+
+/** Clients have no use for the past limits. */
+function shownSchemaOf(table: TableEntry): TableSchema {
+  const { pastLimits: _, ...shown } = schemaOf(table);
+  return shown;
 }
 
 function schemaOf(table: TableEntry): TableSchema {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type PastLimits, Store } from '@walship/store';
+import { Store } from '@walship/store';
 import {
   type Answer,
   type EditRecord,
@@ -41,7 +41,6 @@ export class Region {
   readonly #onCommit: RegionOptions['onCommit'];
   readonly #onCommitFailure: RegionOptions['onCommitFailure'];
   #schema: TableSchema;
-  #pastLimits: readonly PastLimits[] | undefined;
   #schemaLogged: Promise<unknown> | undefined;
   #record: Versioned<RegionRecord>;
   readonly #commits = new Mutex();
@@ -57,7 +56,6 @@ export class Region {
     this.range = rangeOf(record.value);
     this.#context = context;
     this.#schema = table.schema;
-    this.#pastLimits = table.pastLimits;
     this.#record = record;
     this.#onCommit = onCommit;
     this.#onCommitFailure = onCommitFailure;
@@ -102,7 +100,7 @@ export class Region {
       files: record.files,
       range: this.range,
       schema: this.#schema,
-      pastLimits: this.#pastLimits,
+      pastLimits: this.#schema.pastLimits,
       isShared: (name) => storeFileWriter(name)?.region !== this.id,
       horizonMs: () => this.#horizonMs(),
       keepsMarkers: () => this.#context.inbound.keepsMarkers(),
@@ -111,9 +109,9 @@ export class Region {
     this.#store = store;
     this.#writer = new RegionWriter(this.#context, this.id, record, this.range, store);
     this.#settler = new Settler(clock, store, this.#writer);
-    store.alter(this.#schema, this.#pastLimits);
+    store.alter(this.#schema, this.#schema.pastLimits);
     // The alter may have been answered already, by a clock that is ahead of this one.
-    clock.advanceTo((this.#pastLimits?.at(-1)?.untilMs ?? -1) + 1);
+    clock.advanceTo((this.#schema.pastLimits?.at(-1)?.untilMs ?? -1) + 1);
     if (this.#state === 'closed') await store.close();
     else this.#state = 'replaying';
   }
@@ -181,12 +179,11 @@ export class Region {
   }
 
   /** In force on return. Resolves once the change is in the log, whoever made it first. */
-  async changeSchema({ schema, pastLimits }: TableRecord): Promise<void> {
+  async changeSchema({ schema }: TableRecord): Promise<void> {
     if (schema.version <= this.#schema.version) return void (await this.#schemaLogged);
     this.#schema = schema;
-    this.#pastLimits = pastLimits;
     if (this.#state === 'new' || this.#state === 'closed') return;
-    this.#store.alter(schema, pastLimits);
+    this.#store.alter(schema, schema.pastLimits);
     this.#schemaLogged = this.#writer.log({ type: 'schema', schema });
     await this.#schemaLogged;
   }

@@ -1,5 +1,4 @@
 /** What a cluster's region servers keep in ZooKeeper, and where. */
-import type { PastLimits } from '@walship/store';
 import type { LogPosition } from '@walship/wal';
 import type { Attributes, KeyRange, Predecessor, TableSchema } from '@walship/wire-protocol';
 
@@ -46,8 +45,6 @@ export const LIMITS_NOTICE_MS = 500;
 
 export interface TableRecord {
   readonly schema: TableSchema;
-  /** Oldest first. They are no part of the schema, which clients, logs and sinks are given. */
-  readonly pastLimits?: readonly PastLimits[];
   /** Store files may still hold cells of these, which must go before the name is used again. */
   readonly droppedFamilies: readonly string[];
   /** The latest requests that changed the table, so that a repeat of one is recognised. */
