@@ -165,6 +165,8 @@ test('what cannot be compared is named, a stuck link too, and the rest is compar
   await expect(verify(source, { mirror: true })).rejects.toThrow(/Give repair too/);
   await expect(verify(source, { timeoutMs: 50 })).rejects.toMatchObject({ code: 'TIMEOUT' });
   await expect(source.admin.verifyReplication('2')).rejects.toMatchObject({ code: 'PEER_NOT_FOUND' });
+  await source.admin.setPeerTableCfs('1', { unscoped: [] });
+  expect(await verify(source)).toMatchObject({ isEqual: false, problems: [expect.stringMatching(/no family goes/)] });
 });
 
 test('a sink and a peer that is down each get a clear error', async () => {

@@ -35,6 +35,9 @@ export async function planVerify(cluster: Cluster, remote: Remote, only?: string
   const { tables: theirs } = await remote.blame(remote.cluster.callMaster('listTables', {}));
 
   const problems: string[] = [];
+  if (inScope.length === 0) {
+    problems.push(`Nothing was compared: no family goes to peer '${peer.id}'. See REPLICATION_SCOPE, and list_peers.`);
+  }
   const passes = (subject: string, obstacle: string | undefined): boolean => {
     if (obstacle) problems.push(`${subject} was not compared: ${obstacle}`);
     return !obstacle;
