@@ -231,7 +231,9 @@ export class Upkeep implements Tenant {
       let inputs = this.#compactWaiters.some(({ major }) => major) ? files : this.#dueFiles();
       if (inputs.length === 0 && served > 0 && files.length > 1)
         inputs = cheapestRun(files, Math.ceil(files.length / 2) + 1);
-      if (served === 0 && inputs.length > 0 && totalBytes(inputs) > spareBytes) {
+      // A peer's write can start a settle, so only an operator's compaction may risk filling the disk.
+      const isForced = this.#compactWaiters.some(({ settlesMs }) => settlesMs < 0);
+      if (!isForced && inputs.length > 0 && totalBytes(inputs) > spareBytes) {
         throw new WalshipError('DISK_FULL', `The disk has no room for a merged file of ${totalBytes(inputs)} bytes.`);
       }
       // Limits that ended after a waiter's flush may bear on what is in memory.

@@ -138,12 +138,12 @@ export class Region {
       const wait =
         space.room() ??
         stores.room() ??
-        (request.path && this.#settler?.admit(block, request.copied)) ??
         (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0)));
       if (!wait) break;
       await wait;
     }
     this.#checkServing();
+    if (request.path) this.#settler?.admit(block, request.copied);
     space.spend(block.length);
     const answer = await this.#writer.write(request, block, firstSentMs);
     // Asked after the sync: a lease held now proves that the log was not sealed before the record reached it.

@@ -14,6 +14,7 @@ export class Settler {
   readonly #store: Store;
   readonly #writer: RegionWriter;
   #settling: Promise<void> | undefined;
+  #failure: string | undefined;
 
   constructor(clock: Clock, store: Store, writer: RegionWriter) {
     this.#clock = clock;
@@ -29,19 +30,14 @@ export class Settler {
     this.#clock.advanceTo(endMs + 1);
   }
 
-  /** Undefined if a block from another cluster may be applied this instant. Otherwise wait, and ask again. */
-  admit(block: Buffer, copied = false): Promise<void> | undefined {
-    const { pastEndMs, schema } = this.#store;
-    if (pastEndMs < 0) return undefined;
-    // It is off the wire, and not yet safe to walk.
-    inspectBlock(block);
-    for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
-      const ms = editTimestamp(block, edit);
-      if (ms > pastEndMs) continue;
-      // One that came in the midst of settling would be hidden at first, and then show.
-      if (this.#settling || copied || isFromHBase(block, edit) || ms < schema.createdAtMs) return this.settle();
-    }
-    return undefined;
+  /**
+   * Throws `BUSY`, and starts settling, unless a block from another cluster may be applied this instant. Settling can
+   * take minutes. Writes that waited here would pile up, and fill the connections that other tables need.
+   */
+  admit(block: Buffer, copied = false): void {
+    if (!this.#mustSettleFor(block, copied)) return;
+    if (!this.#settling) this.settle().catch(() => {});
+    throw this.#refusal();
   }
 
   settle(): Promise<void> {
@@ -49,6 +45,20 @@ export class Settler {
       this.#settling = undefined;
     });
     return this.#settling;
+  }
+
+  #mustSettleFor(block: Buffer, copied: boolean): boolean {
+    const { pastEndMs, schema } = this.#store;
+    if (pastEndMs < 0) return false;
+    // It is off the wire, and not yet safe to walk.
+    inspectBlock(block);
+    for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
+      const ms = editTimestamp(block, edit);
+      if (ms > pastEndMs) continue;
+      // One that came in the midst of settling would be hidden at first, and then show.
+      if (this.#settling || copied || isFromHBase(block, edit) || ms < schema.createdAtMs) return true;
+    }
+    return false;
   }
 
   async #settle(): Promise<void> {
@@ -59,9 +69,15 @@ export class Settler {
         await this.#writer.drain();
         if (store.pastEndMs === endMs) await store.settlePast();
       }
-    } catch (cause) {
-      const what = `Table ${store.schema.name} must be compacted after its change of VERSIONS, MIN_VERSIONS or TTL`;
-      throw new WalshipError('BUSY', `${what}, and that failed: ${messageOf(cause)}`, { cause });
+      this.#failure = undefined;
+    } catch (error) {
+      this.#failure = messageOf(error);
+      throw this.#refusal();
     }
+  }
+
+  #refusal(): WalshipError {
+    const what = `A region of table ${this.#store.schema.name} is being compacted after its change of VERSIONS, MIN_VERSIONS or TTL.`;
+    return new WalshipError('BUSY', this.#failure ? `${what} The last try failed: ${this.#failure}` : what);
   }
 }
