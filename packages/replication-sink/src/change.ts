@@ -43,7 +43,7 @@ export class Change {
    */
   get id(): string {
     const { block } = this.#record;
-    const fromHBase = isFromHBase(block, this.#edit);
+    const { fromHBase } = this;
     if (!this.copied && !fromHBase) return this.version;
     const edit = block.subarray(this.#edit, editEnd(block, this.#edit));
     // Two of HBase's tables can log the same bytes at the same time and sequence number.
@@ -74,6 +74,11 @@ export class Change {
   /** Whether it was read from stored data, which may have only some of the mutation's cells left. */
   get copied(): boolean {
     return this.#record.copied;
+  }
+
+  /** Whether it was first written on an Apache HBase cluster. */
+  get fromHBase(): boolean {
+    return isFromHBase(this.#record.block, this.#edit);
   }
 
   /** Its table's schema when it was logged, or a later one. If that is no longer known, version 0, which keeps every cell. */

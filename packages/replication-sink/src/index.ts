@@ -8,6 +8,7 @@ export {
   FOREVER,
   type Logger,
   messageOf,
+  type PastLimits,
   type Peer,
   printable,
   staysOnMachine,

@@ -1,5 +1,5 @@
 /** A checksum shows that a header is as it was written, not that its writer was sound. Readers trust what passes here. */
-import type { FamilySchema, TableEvent, TableSchema } from '@walship/replication-sink';
+import type { FamilySchema, PastLimits, TableEvent, TableSchema } from '@walship/replication-sink';
 import type { CheckpointHeader, CheckpointTable, SegmentHeader } from './format.js';
 
 /** The year 10000, which leaves room to add to a time and still show it. */
@@ -64,15 +64,22 @@ function isTable(table: CheckpointTable): boolean {
 
 function isSchema(schema: TableSchema): boolean {
   if (!isMap(schema)) return false;
-  const { name, incarnation, version, createdAtMs, alteredAtMs = createdAtMs, families } = schema;
+  const { name, incarnation, version, createdAtMs, alteredAtMs = createdAtMs, families, pastLimits = [] } = schema;
   const hasTimes = isTime(createdAtMs) && isTime(alteredAtMs);
-  return isText(name) && isText(incarnation) && isCount(version) && hasTimes && isListOf(families, isFamily);
+  const hasLists = isListOf(families, isFamily) && isListOf(pastLimits, isPastLimits);
+  return isText(name) && isText(incarnation) && isCount(version) && hasTimes && hasLists;
 }
 
 function isFamily(family: FamilySchema): boolean {
   if (!isMap(family)) return false;
   const { name, versions, minVersions, ttlSeconds, replicationScope, generation = 0 } = family;
   return isText(name) && [versions, minVersions, ttlSeconds, replicationScope, generation].every(isCount);
+}
+
+function isPastLimits(limits: PastLimits): boolean {
+  if (!isMap(limits)) return false;
+  const { family, versions, minVersions, ttlSeconds, untilMs, wallMs } = limits;
+  return isText(family) && [versions, minVersions, ttlSeconds].every(isCount) && [untilMs, wallMs].every(isTime);
 }
 
 function isListOf<T>(list: readonly T[], test: (item: T) => boolean): boolean {

@@ -6,6 +6,7 @@ import { FolderStorage } from '../src/storage/folder.js';
 
 const HISTORY = 'peer-1';
 const UNTIL_MS = 1.7e12;
+const SCHEMA = { name: 't', incarnation: '1', version: 1, createdAtMs: 0, families: [] };
 
 /** One segment and one checkpoint, with right checksums whatever their headers say. */
 async function archiveIn(location: string, checkpoint: object, segment: object = {}): Promise<Archive> {
@@ -30,6 +31,7 @@ test.each<[string, object, object?]>([
   ['previous', { previous: `${HISTORY}/../1-w.checkpoint` }],
   ['streams', { streams: { '..': { length: 1, isFinished: true } } }],
   ['tables', { tables: [{ schema: { families: [null] }, families: [], splits: [], lapses: [] }] }],
+  ['tables', { tables: [{ schema: { ...SCHEMA, pastLimits: [null] }, families: [], splits: [], lapses: [] }] }],
   ['gaps', {}, { gaps: [{ sinceMs: 0, notedAtMs: 2 ** 53 }] }],
   ['events', {}, { events: [{ table: 't', schema: 7 }] }],
 ])('a header with a wrong %s is damage, which a salvage passes (%#)', async (field, checkpoint, segment) => {

@@ -1,9 +1,11 @@
-import { schemaEvent, type TableEvent, type TableSchema } from '@walship/replication-sink';
+import { type PastLimits, schemaEvent, type TableEvent, type TableSchema } from '@walship/replication-sink';
 
 /** One incarnation of a table. */
 export interface Life {
   /** As it was at the time asked for. */
   readonly schema: TableSchema;
+  /** All that its families had until then. A schema lists only the latest. */
+  readonly pastLimits: readonly PastLimits[];
   /** Whether it is known to have been dropped or truncated since. */
   readonly hasEnded: boolean;
 }
@@ -43,5 +45,20 @@ function lifeAt(events: TableEvent[], untilMs: number): Life | undefined {
   const { schema } = past.at(-1) ?? own[0];
   if (!schema) return undefined;
   const last = events[events.length - 1];
-  return { schema, hasEnded: last.incarnation !== incarnation || !last.schema };
+  const hasEnded = last.incarnation !== incarnation || !last.schema;
+  return { schema, pastLimits: pastLimitsOf(schema, past), hasEnded };
+}
+
+function pastLimitsOf(latest: TableSchema, events: readonly TableEvent[]): PastLimits[] {
+  const generationIn = ({ families }: TableSchema, family: string): number | undefined =>
+    families.find(({ name }) => name === family)?.generation;
+  const found = new Map<string, PastLimits>();
+  for (const schema of [...events.flatMap((event) => event.schema ?? []), latest]) {
+    for (const limits of schema.pastLimits ?? []) {
+      const { family, untilMs } = limits;
+      // Otherwise they were those of a family of this name that has been dropped.
+      if (generationIn(schema, family) === generationIn(latest, family)) found.set(`${untilMs} ${family}`, limits);
+    }
+  }
+  return [...found.values()];
 }

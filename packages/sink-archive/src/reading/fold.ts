@@ -9,6 +9,7 @@ import {
   splitRecord,
   type VersionedCell,
 } from '@walship/replication-sink';
+import { type Era, endEra, erasMissed, roomiest } from './past-limits.js';
 import { type Pile, Spool } from './spool.js';
 
 /** A larger pile is split by row before it is folded in memory. */
@@ -26,6 +27,9 @@ export interface ArchivedRow {
 export interface FoldRules {
   readonly untilMs: number;
   readonly families: readonly FamilyRule[];
+  /** Oldest first. */
+  readonly eras: readonly Era[];
+  readonly createdAtMs: number;
   /** By family: what was logged before this time no longer counts. */
   readonly staleBeforeMs: ReadonlyMap<string, number>;
 }
@@ -34,6 +38,9 @@ interface RowHistory {
   cells: VersionedCell[];
   pruneAt: number;
 }
+
+/** Rows by key, for each number of eras that a change can have missed. A table that was never altered has one. */
+type Stages = readonly Map<string, RowHistory>[];
 
 /** What a pile's rows read as, some at a time and in no order. `stride` is how far earlier splits have used the hash. */
 export async function* foldRows(pile: Pile, rules: FoldRules, stride = 1): AsyncGenerator<ArchivedRow> {
@@ -58,11 +65,10 @@ export async function* foldRows(pile: Pile, rules: FoldRules, stride = 1): Async
   }
 }
 
-async function foldInMemory(
-  pile: Pile,
-  { untilMs, families, staleBeforeMs }: FoldRules,
-): Promise<Iterable<ArchivedRow>> {
-  const rows = new Map<string, RowHistory>();
+async function foldInMemory(pile: Pile, rules: FoldRules): Promise<Iterable<ArchivedRow>> {
+  const { untilMs, families, eras, createdAtMs, staleBeforeMs } = rules;
+  const pruningRules = roomiest(families, eras);
+  const stages: Stages = Array.from({ length: eras.length + 1 }, () => new Map());
   for await (const records of pile.records()) {
     for (const record of records) {
       const isStale = ({ family }: Cell): boolean => record.writeTimeMs < (staleBeforeMs.get(family) ?? 0);
@@ -72,6 +78,7 @@ async function foldInMemory(
         if (change.timeMs >= untilMs) continue;
         const { version } = change;
         const key = change.row.toString('latin1');
+        const rows = stages[erasMissed(eras, change, record.writeTimeMs, createdAtMs)];
         const history = rows.get(key) ?? { cells: [], pruneAt: FIRST_PRUNING_CELLS };
         rows.set(key, history);
         for (const cell of change.cells) {
@@ -80,17 +87,24 @@ async function foldInMemory(
           if (!isStale(cell)) history.cells.push({ type, family, qualifier, timestamp, value, version, generation });
         }
         if (history.cells.length < history.pruneAt) continue;
-        history.cells = mergeRow(history.cells, [], families);
+        history.cells = mergeRow(history.cells, [], pruningRules);
         history.pruneAt = FIRST_PRUNING_CELLS + 2 * history.cells.length;
       }
     }
   }
-  return readRows(rows, families);
+  return readRows(stages, rules);
 }
 
-function* readRows(rows: Map<string, RowHistory>, families: readonly FamilyRule[]): Generator<ArchivedRow> {
-  for (const [key, history] of rows) {
-    const cells = readRow(history.cells, families);
-    if (cells.length > 0) yield { row: Buffer.from(key, 'latin1'), cells };
+function* readRows(stages: Stages, { families, eras }: FoldRules): Generator<ArchivedRow> {
+  for (const [first, rows] of stages.entries()) {
+    for (let [key, { cells: history }] of rows) {
+      for (let era = first; era < eras.length; era++) {
+        const next = stages[era + 1];
+        history = endEra(history, eras[era]).concat(next.get(key)?.cells ?? []);
+        next.delete(key);
+      }
+      const cells = readRow(history, families);
+      if (cells.length > 0) yield { row: Buffer.from(key, 'latin1'), cells };
+    }
   }
 }

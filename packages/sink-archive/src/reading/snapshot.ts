@@ -9,6 +9,7 @@ import { formatTime } from '../time.js';
 import { Catalog, type Life } from './catalog.js';
 import { type Bracket, Coverage } from './coverage.js';
 import { type ArchivedRow, foldRows } from './fold.js';
+import { erasOf } from './past-limits.js';
 import { allLengths, readSegments } from './segments.js';
 import { type Pile, Spool } from './spool.js';
 
@@ -121,7 +122,9 @@ function tableOf(
   const { schema } = life;
   const { splits = [], lapses = [] } = coverage.entryOf(life) ?? {};
   const staleBeforeMs = new Map(lapses.filter(([, atMs]) => atMs < untilMs));
-  const rules = { untilMs, staleBeforeMs, families: schema.families.filter(({ name }) => families.includes(name)) };
+  const archived = schema.families.filter(({ name }) => families.includes(name));
+  const eras = erasOf(archived, life.pastLimits);
+  const rules = { untilMs, staleBeforeMs, families: archived, eras, createdAtMs: schema.createdAtMs };
   return {
     schema,
     families,
