@@ -16,7 +16,6 @@ export const FAMILIES: readonly ModelFamily[] = [
 ];
 export const SPLIT = 'r3';
 
-/** Each is `[type ]row family:qualifier@timestamp=value`. */
 export const WRITES: readonly ModelRow[] = [
   ...['deleteColumn a f:q@5=', 'a f:q@4=v'],
   ...['b g:q@1=old', 'b g:q@2=new', 'deleteVersion b g:q@2='],
@@ -29,12 +28,15 @@ export const WRITES: readonly ModelRow[] = [
   ...['j f:a@1=aa', 'j f:b@1=a\n', 'j f:c@1=\xc3\x89'],
   ...['k f:q@1=v', 'k\0 f:q@1=v'],
   ...['r1 f:q@1=v', 'r2 f:q@1=v', 'r3 f:q@1=v'],
-].map((line) => {
+].map(writeOf);
+
+/** Takes `[type ]row family:qualifier@timestamp=value`. */
+function writeOf(line: string): ModelRow {
   const [, type = 'put', row, family, qualifier, timestamp, value] = /^(?:(\w+) )?(\S+) (\w):(\w*)@(\d+)=(.*)$/s.exec(
     line,
   )!;
   return { row, cells: [{ type: type as ModelCell['type'], family, qualifier, timestamp: Number(timestamp), value }] };
-});
+}
 
 const differs = (name: string, question: Question<string>, hbase: string[], walship: string[]): Difference => ({
   name,
@@ -112,5 +114,17 @@ export const AFTER_FLUSH: readonly Difference[] = [
     { start: 'r0', stop: 'r3', columns: F_Q, filter: "WHILE RowFilter(>=, 'binary:r1')" },
     [],
     [R1, R2],
+  ),
+];
+
+/** Written after the flush, and before family `g` is given a second version. */
+export const OVERWRITE: ModelRow = writeOf('c g:q@3=newer');
+
+export const AFTER_RAISE: readonly Difference[] = [
+  differs(
+    'Raising `VERSIONS`, `MIN_VERSIONS` or `TTL`',
+    { row: 'c', versions: 2 },
+    ['c g:q@3=newer', 'c g:q@2=new'],
+    ['c g:q@3=newer'],
   ),
 ];

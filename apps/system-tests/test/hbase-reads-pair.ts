@@ -47,6 +47,13 @@ export class TablePair {
     await Promise.all([this.#call('Reads.write', writes), ...ours]);
   }
 
+  async setVersions(family: string, versions: number) {
+    await Promise.all([
+      this.#call('Admins.setVersions', family, versions),
+      this.#sides.db.admin.alterTable(this.#name, { families: { [family]: { versions } } }),
+    ]);
+  }
+
   async flush() {
     await Promise.all([this.#call('Admins.flush'), this.#sides.db.admin.flush(this.#name)]);
   }

@@ -11,7 +11,16 @@ import {
 import { beforeAll, expect, test } from 'vitest';
 import { startCluster } from 'walship';
 import type { SharedHBase } from './hbase-inbound/scenarios.js';
-import { AFTER_FLUSH, BEFORE_FLUSH, type Difference, FAMILIES, SPLIT, WRITES } from './hbase-reads-differences.js';
+import {
+  AFTER_FLUSH,
+  AFTER_RAISE,
+  BEFORE_FLUSH,
+  type Difference,
+  FAMILIES,
+  OVERWRITE,
+  SPLIT,
+  WRITES,
+} from './hbase-reads-differences.js';
 import { type Sides, TablePair } from './hbase-reads-pair.js';
 
 /** Set it higher to search for rare differences. */
@@ -89,7 +98,7 @@ export function readTrials(shared: () => SharedHBase): void {
   test('the page lists the differences that have examples, and no others', () => {
     const page = readFileSync(new URL('../../../docs/hbase-differences.md', import.meta.url), 'utf8');
     const listed = [...page.split('## Data')[0].matchAll(/^\| (?!Difference )(.+?) \|/gm)].map(([, name]) => name);
-    expect(new Set(listed)).toEqual(new Set([...BEFORE_FLUSH, ...AFTER_FLUSH].map(({ name }) => name)));
+    expect(new Set(listed)).toEqual(new Set([...BEFORE_FLUSH, ...AFTER_FLUSH, ...AFTER_RAISE].map(({ name }) => name)));
   });
 
   test('each listed difference is exactly as listed', async () => {
@@ -103,5 +112,8 @@ export function readTrials(shared: () => SharedHBase): void {
     await check(BEFORE_FLUSH);
     await pair.flush();
     await check(AFTER_FLUSH);
+    await pair.write([OVERWRITE]);
+    await pair.setVersions('g', 2);
+    await check(AFTER_RAISE);
   });
 }

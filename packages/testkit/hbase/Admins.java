@@ -33,6 +33,12 @@ class Admins {
     return admin.modifyColumnFamily(TableName.valueOf(name), ColumnFamilyDescriptorBuilder.newBuilder(before).setScope(scope).build());
   }
 
+  static Future<?> setVersions(String key, String name, String family, int versions) throws Exception {
+    AsyncAdmin admin = Clusters.admin(key);
+    var before = admin.getDescriptor(TableName.valueOf(name)).get().getColumnFamily(family.getBytes());
+    return admin.modifyColumnFamily(TableName.valueOf(name), ColumnFamilyDescriptorBuilder.newBuilder(before).setMaxVersions(versions).build());
+  }
+
   static Future<?> flush(String key, String table) throws Exception {
     return Clusters.admin(key).flush(TableName.valueOf(table));
   }
