@@ -1,5 +1,12 @@
 import type { LogFolder } from '@walship/wal';
-import { type Answer, type Logger, messageOf, type RegionAddress, WalshipError } from '@walship/wire-protocol';
+import {
+  type Answer,
+  type Logger,
+  messageOf,
+  type RegionAddress,
+  type TableSchema,
+  WalshipError,
+} from '@walship/wire-protocol';
 import type { RegionContext } from './region/context.js';
 import { notServing, Region } from './region/region.js';
 import { groupByHistory, replayLogs } from './region/replay.js';
@@ -184,14 +191,15 @@ export class HostedRegions {
   /** Reads a table's schema, and in the same instant applies it and adopts regions under it, so none misses a change. */
   async #follow(table: string, assigned: readonly Assigned[]): Promise<Region[]> {
     const node = await readNode<TableRecord>(this.#context.session, paths.table(table), this.#watcherOf(table));
+    const schema = node?.value.schema;
     const changes = this.all
       .filter((region) => region.schema.name === table)
-      .map((region) => this.#apply(region, node?.value));
+      .map((region) => this.#apply(region, schema));
     const adopted: Region[] = [];
     for (const { id, incarnation, record } of assigned) {
-      if (node?.value.schema.incarnation !== incarnation || this.#isStopping) continue;
+      if (schema?.incarnation !== incarnation || this.#isStopping) continue;
       const hooks = { onCommit: this.#options.onCommit, onCommitFailure: this.#onCommitFailure };
-      const region = new Region(this.#context, { id, table: node.value, record, ...hooks });
+      const region = new Region(this.#context, { id, schema, record, ...hooks });
       this.#regions.set(id, region);
       this.#tables.delete(incarnation);
       adopted.push(region);
@@ -201,8 +209,8 @@ export class HostedRegions {
     return adopted;
   }
 
-  #apply(region: Region, table: TableRecord | undefined): Promise<void> {
-    if (table?.schema.incarnation === region.schema.incarnation) return region.changeSchema(table);
+  #apply(region: Region, schema: TableSchema | undefined): Promise<void> {
+    if (schema?.incarnation === region.schema.incarnation) return region.changeSchema(schema);
     this.#remove(region);
     return region.close();
   }

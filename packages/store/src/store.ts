@@ -14,7 +14,6 @@ import { getRows } from './read/get.js';
 import { Reader } from './read/reader.js';
 import { scanPage } from './read/scan.js';
 import { Families } from './row/families.js';
-import type { PastLimits } from './row/past-limits.js';
 import { findSplitKey } from './split-key.js';
 import { Upkeep } from './upkeep.js';
 
@@ -31,9 +30,8 @@ export interface StoreOptions {
   readonly namePrefix: string;
   readonly files: readonly string[];
   readonly range: KeyRange;
+  /** The owner keeps its `pastLimits` until every store that they bear on has settled them. */
   readonly schema: TableSchema;
-  /** Oldest first. The owner keeps them until every store that they bear on has settled them. */
-  readonly pastLimits?: readonly PastLimits[];
   /** Edits up to this millisecond may be folded. It may fall: an older edit added later meets only what is left. */
   readonly horizonMs: () => number;
   /** Whether edits of any stamp may still be added, as HBase's may. Folding then drops overruled puts, but no spent marker. */
@@ -61,9 +59,9 @@ export class Store {
   }
 
   static async open(host: StoreHost, options: StoreOptions): Promise<Store> {
-    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false, pastLimits = [] } = options;
+    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false } = options;
     await host.disk.promises.mkdir(options.folder, { recursive: true, mode: 0o700 });
-    return new Store(host, { ...options, nowMs, isShared, keepsMarkers, pastLimits });
+    return new Store(host, { ...options, nowMs, isShared, keepsMarkers });
   }
 
   get schema(): TableSchema {
@@ -98,10 +96,10 @@ export class Store {
     return this.#upkeep.compactionFailure;
   }
 
-  /** Limits that it ends must be in `pastLimits`, and must end after every stamp and horizon given so far. */
-  alter(schema: TableSchema, pastLimits: readonly PastLimits[] = []): void {
+  /** Limits that it ends must be in its `pastLimits`, and must end after every stamp and horizon given so far. */
+  alter(schema: TableSchema): void {
     this.#schema = schema;
-    this.#upkeep.alter(schema, pastLimits);
+    this.#upkeep.alter(schema);
   }
 
   /**

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { Mutex, type TableSchema, WalshipError } from '@walship/wire-protocol';
+import { Mutex, type PastLimits, type TableSchema, WalshipError } from '@walship/wire-protocol';
 import type { Contents, HeldFile } from './contents.js';
 import { syncParents } from './disk.js';
 import { FILE_EXTENSION } from './file/format.js';
@@ -12,7 +12,6 @@ import type { Lane } from './jobs/lane.js';
 import { Memstore } from './memstore/memstore.js';
 import type { Reader } from './read/reader.js';
 import { Families } from './row/families.js';
-import type { PastLimits } from './row/past-limits.js';
 import type { Store, StoreOptions } from './store.js';
 
 /** Writes wait while a store has more files than this, unless its compactions are failing. */
@@ -80,7 +79,7 @@ export class Upkeep implements Tenant {
       for (const { file } of contents.files) file.close();
       throw error;
     }
-    this.#setLimits(options.schema, options.pastLimits);
+    this.#setLimits(options.schema);
     host.tenants.add(this);
     // The store is not yet its owner's, so compaction waits for the first flush or review.
     if (contents.files.length > 0) host.reviewLater();
@@ -138,8 +137,8 @@ export class Upkeep implements Tenant {
     });
   }
 
-  alter(schema: TableSchema, pastLimits: readonly PastLimits[]): void {
-    this.#setLimits(schema, pastLimits);
+  alter(schema: TableSchema): void {
+    this.#setLimits(schema);
     this.#host.reviewLater();
   }
 
@@ -181,9 +180,9 @@ export class Upkeep implements Tenant {
     this.#tellHost();
   }
 
-  #setLimits(schema: TableSchema, pastLimits: readonly PastLimits[]): void {
+  #setLimits(schema: TableSchema): void {
     const { settledMs } = this.#contents;
-    this.#pastLimits = pastLimits.filter(({ untilMs }) => untilMs > settledMs);
+    this.#pastLimits = (schema.pastLimits ?? []).filter(({ untilMs }) => untilMs > settledMs);
     this.#reader.families = Families.of(schema, this.#pastLimits);
     this.#reader.forgetThrough(Infinity);
   }
@@ -331,7 +330,7 @@ export class Upkeep implements Tenant {
     contents.files = files;
     contents.memstores = contents.memstores.slice(memstores.length);
     this.#reader.forgetThrough(held.generation);
-    if (this.#pastLimits.length > 0) this.#setLimits(this.#store.schema, this.#pastLimits);
+    if (this.#pastLimits.length > 0) this.#setLimits(this.#store.schema);
     for (const { arena } of memstores) arena.release();
     for (const { file } of replaced) file.close();
     this.#tellHost();

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Model, type ModelCell, type ModelEdit, type ModelReadOptions, Random } from '@walship/testkit';
 import { NO_BYTES, type TableSchema } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
-import type { PastLimits, Store } from '../src/index.js';
+import type { Store } from '../src/index.js';
 import { bytes, encode, get, msOf, Rig, readOptionsOf, rowsOf, scan, schemaOf, stampAt } from './rig.js';
 
 const SEEDS = Number(process.env.WALSHIP_SEEDS ?? 30);
@@ -39,7 +39,6 @@ class Run {
   readonly #sent: ModelEdit[] = [];
   readonly #shared = new Set<string>();
   readonly #alterShare: number;
-  readonly #pastLimits: PastLimits[] = [];
   #schema: TableSchema;
   #closedMs = -1;
   #clockMs = 100;
@@ -63,11 +62,10 @@ class Run {
 
   async open(start: string, stop: string, files: readonly string[]): Promise<Region> {
     const range = { start: bytes(start), stop: bytes(stop) };
-    const table = { schema: this.#schema, pastLimits: this.#pastLimits };
     return {
       start,
       stop,
-      store: await this.rig.open({ ...table, range, files, isShared: (name) => this.#shared.has(name) }),
+      store: await this.rig.open({ schema: this.#schema, range, files, isShared: (name) => this.#shared.has(name) }),
     };
   }
 
@@ -105,10 +103,13 @@ class Run {
     const [is] = schemaOf(randomFamily(this.#random, was.name, 0.5)).families;
     if (isDeepStrictEqual(was, is)) return;
     const untilMs = this.#clockMs++;
-    this.#pastLimits.push({ ...was, family: was.name, untilMs, wallMs: this.rig.nowMs });
-    this.#schema = schemaOf(...this.#schema.families.map((family) => (family === was ? is : family)));
+    const { families, pastLimits = [] } = this.#schema;
+    this.#schema = {
+      ...schemaOf(...families.map((family) => (family === was ? is : family))),
+      pastLimits: [...pastLimits, { ...was, family: was.name, untilMs, wallMs: this.rig.nowMs }],
+    };
     this.model.alter(`${stampAt(untilMs).slice(0, 12)}~`, this.rig.nowMs, this.#schema.families);
-    for (const { store } of this.regions) store.alter(this.#schema, this.#pastLimits);
+    for (const { store } of this.regions) store.alter(this.#schema);
   }
 
   /** Ahead of the horizon. A later edit with an older stamp would meet other limits than in the model, so none comes. */

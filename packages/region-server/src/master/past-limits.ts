@@ -1,6 +1,5 @@
 /** What a table remembers of its families' earlier VERSIONS, MIN_VERSIONS and TTL. */
-import type { PastLimits } from '@walship/store';
-import type { AlterTableRequest, FamilySchema, TableSchema } from '@walship/wire-protocol';
+import type { AlterTableRequest, FamilySchema, PastLimits, TableSchema } from '@walship/wire-protocol';
 import { LIMITS_NOTICE_MS } from '../state/records.js';
 
 /** A table that remembers this many has its regions settle them before it takes more. */

@@ -15,7 +15,7 @@ import {
   type WriteRequest,
 } from '@walship/wire-protocol';
 import { newStoreFilePrefix, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
-import { paths, type RegionRecord, rangeOf, type SealedLog, type TableRecord } from '../state/records.js';
+import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/records.js';
 import { commit, setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
@@ -25,7 +25,7 @@ import type { TableRegions } from './table-regions.js';
 
 export interface RegionOptions {
   readonly id: string;
-  readonly table: TableRecord;
+  readonly schema: TableSchema;
   readonly record: Versioned<RegionRecord>;
   /** Its files have changed. */
   readonly onCommit: (region: Region) => void;
@@ -51,11 +51,11 @@ export class Region {
   /** The dead owners' logs are needed until this edit is flushed. */
   #replayedSequence = Number.POSITIVE_INFINITY;
 
-  constructor(context: RegionContext, { id, table, record, onCommit, onCommitFailure }: RegionOptions) {
+  constructor(context: RegionContext, { id, schema, record, onCommit, onCommitFailure }: RegionOptions) {
     this.id = id;
     this.range = rangeOf(record.value);
     this.#context = context;
-    this.#schema = table.schema;
+    this.#schema = schema;
     this.#record = record;
     this.#onCommit = onCommit;
     this.#onCommitFailure = onCommitFailure;
@@ -100,7 +100,6 @@ export class Region {
       files: record.files,
       range: this.range,
       schema: this.#schema,
-      pastLimits: this.#schema.pastLimits,
       isShared: (name) => storeFileWriter(name)?.region !== this.id,
       horizonMs: () => this.#horizonMs(),
       keepsMarkers: () => this.#context.inbound.keepsMarkers(),
@@ -109,7 +108,7 @@ export class Region {
     this.#store = store;
     this.#writer = new RegionWriter(this.#context, this.id, record, this.range, store);
     this.#settler = new Settler(clock, store, this.#writer);
-    store.alter(this.#schema, this.#schema.pastLimits);
+    store.alter(this.#schema);
     // The alter may have been answered already, by a clock that is ahead of this one.
     clock.advanceTo((this.#schema.pastLimits?.at(-1)?.untilMs ?? -1) + 1);
     if (this.#state === 'closed') await store.close();
@@ -179,11 +178,11 @@ export class Region {
   }
 
   /** In force on return. Resolves once the change is in the log, whoever made it first. */
-  async changeSchema({ schema }: TableRecord): Promise<void> {
+  async changeSchema(schema: TableSchema): Promise<void> {
     if (schema.version <= this.#schema.version) return void (await this.#schemaLogged);
     this.#schema = schema;
     if (this.#state === 'new' || this.#state === 'closed') return;
-    this.#store.alter(schema, schema.pastLimits);
+    this.#store.alter(schema);
     this.#schemaLogged = this.#writer.log({ type: 'schema', schema });
     await this.#schemaLogged;
   }

@@ -1,6 +1,5 @@
-import type { KeyRange, TableSchema } from '@walship/wire-protocol';
+import type { KeyRange, PastLimits, TableSchema } from '@walship/wire-protocol';
 import type { SharedArena } from '../memstore/arena.js';
-import type { PastLimits } from '../row/past-limits.js';
 import type { Summary } from '../summary.js';
 
 /** What a job may forget. Times are those of stamps. */
@@ -20,6 +19,7 @@ export interface Job extends FoldLimits {
   readonly output: string;
   readonly range: KeyRange;
   readonly schema: TableSchema;
+  /** Those of the schema's that the store has yet to settle. */
   readonly pastLimits: readonly PastLimits[];
   /** For the output to remember. If it reaches the end of `pastLimits`, the job settles them. */
   readonly settledMs: number;

@@ -8,11 +8,20 @@ import {
   FOREVER,
   familyIndex,
   firstCell,
+  type PastLimits,
   qualifierLength,
   qualifierStart,
   type TableSchema,
 } from '@walship/wire-protocol';
-import type { Era, PastLimits } from './past-limits.js';
+
+/** A stretch of stamps in which a family had other limits. */
+export interface Era {
+  readonly untilMs: number;
+  readonly versions: number;
+  readonly minVersions: number;
+  /** Cells of lower timestamps had expired by its end. */
+  readonly unexpiredFrom: number;
+}
 
 const bySchema = new WeakMap<TableSchema, Families>();
 

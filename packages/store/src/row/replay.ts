@@ -1,8 +1,7 @@
 import { CellType, editTimestamp } from '@walship/wire-protocol';
 import { firstIndexWhere } from '../binary-search.js';
-import type { Families } from './families.js';
+import type { Era, Families } from './families.js';
 import { FamilyMarkers } from './family-markers.js';
-import type { Era } from './past-limits.js';
 import { columnEnd, isFamilyMarker, type RowCell, stampsEnd } from './row-cells.js';
 
 /**
