@@ -30,6 +30,8 @@ export function isSecured(folder: string): boolean {
   try {
     return [FILES.own, FILES.server].some((file) => statSync(join(folder, file), { throwIfNoEntry: false }));
   } catch (error) {
+    // A file in the folder's way proves that there is none.
+    if (codeOf(error) === 'ENOTDIR') return false;
     throw unusableFolder(folder, error);
   }
 }
