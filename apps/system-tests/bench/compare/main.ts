@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import { HBaseDriver } from '@walship/testkit';
 import { runsFor, WORKLOADS, type Workload, Workloads } from '../../../cluster/src/bench/workloads.js';
 import { describeMachine } from './ceilings.js';
@@ -25,6 +26,10 @@ const { values } = parseArgs({
 const only = values.only.split(',');
 const unknown = only.find((name) => name !== 'launch' && !WORKLOADS.includes(name as Workload));
 if (unknown !== undefined) throw new Error(`--only takes some of ${WORKLOADS},launch, not '${unknown}'.`);
+
+// This process is the client of walship and PostgreSQL, and idles for minutes between its turns. V8 would then keep its
+// heap so tight that a scan ran a full collection every few MB. HBase's client has its collector chosen too.
+setFlagsFromString('--heap-growing-percent=400');
 
 console.log(await describeMachine());
 const results = new Results();
