@@ -107,7 +107,7 @@ export class Store {
    * edit of any stamp meets the present limits. An `alter` meanwhile may leave it undone.
    */
   settlePast(): Promise<void> {
-    return this.#upkeep.settle();
+    return this.#upkeep.settlePast();
   }
 
   /** Takes a valid, stamped and logged block of stored cell types, whose rows lie in the range. Sequences must rise. */

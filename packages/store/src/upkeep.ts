@@ -142,7 +142,7 @@ export class Upkeep implements Tenant {
     this.#host.reviewLater();
   }
 
-  async settle(): Promise<void> {
+  async settlePast(): Promise<void> {
     const { pastEndMs } = this.#reader.families;
     if (pastEndMs < 0) return;
     await this.flush();
@@ -330,7 +330,7 @@ export class Upkeep implements Tenant {
     contents.files = files;
     contents.memstores = contents.memstores.slice(memstores.length);
     this.#reader.forgetThrough(held.generation);
-    if (this.#pastLimits.length > 0) this.#setLimits(this.#store.schema);
+    if (this.#pastLimits.some(({ untilMs }) => untilMs <= contents.settledMs)) this.#setLimits(this.#store.schema);
     for (const { arena } of memstores) arena.release();
     for (const { file } of replaced) file.close();
     this.#tellHost();
