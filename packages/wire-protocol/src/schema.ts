@@ -35,6 +35,11 @@ export interface PastLimits {
   readonly wallMs: number;
 }
 
+/** The stamp at which the last of them ended, or -1. */
+export function endOfLimits(past: readonly PastLimits[] = []): number {
+  return past.at(-1)?.untilMs ?? -1;
+}
+
 export interface TableOptions {
   /** Refuses clients' writes. Replicated edits are still applied. */
   readonly readOnly?: boolean;

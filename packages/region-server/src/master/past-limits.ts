@@ -1,5 +1,11 @@
 /** What a table remembers of its families' earlier VERSIONS, MIN_VERSIONS and TTL. */
-import type { AlterTableRequest, FamilySchema, PastLimits, TableSchema } from '@walship/wire-protocol';
+import {
+  type AlterTableRequest,
+  endOfLimits,
+  type FamilySchema,
+  type PastLimits,
+  type TableSchema,
+} from '@walship/wire-protocol';
 import { LIMITS_NOTICE_MS } from '../state/records.js';
 
 /** A table that remembers this many has its regions settle them before it takes more. */
@@ -27,7 +33,7 @@ export function pastLimitsAfter(
 ): PastLimits[] {
   const successorOf = (name: string): FamilySchema | undefined => after.families.find((each) => each.name === name);
   const dueMs = Date.now() + LIMITS_NOTICE_MS;
-  const end = { untilMs: Math.max(dueMs + leads.stampsMs, endOf(past) + 1), wallMs: dueMs + leads.wallMs };
+  const end = { untilMs: Math.max(dueMs + leads.stampsMs, endOfLimits(past) + 1), wallMs: dueMs + leads.wallMs };
   const ended = before.families
     .filter((family) => LIMITS.some((limit) => family[limit] !== successorOf(family.name)?.[limit]))
     .map(({ name, versions, minVersions, ttlSeconds }) => ({
@@ -38,8 +44,4 @@ export function pastLimitsAfter(
       ...end,
     }));
   return [...past, ...ended].filter(({ family }) => successorOf(family));
-}
-
-export function endOf(past: readonly PastLimits[] = []): number {
-  return past.at(-1)?.untilMs ?? -1;
 }

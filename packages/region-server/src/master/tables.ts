@@ -5,6 +5,7 @@ import {
   type Answer,
   type CreateTableRequest,
   canonicalTableName,
+  endOfLimits,
   generationOf,
   type Handlers,
   type Mutex,
@@ -21,7 +22,7 @@ import { type Catalog, newRegionId, type TableEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 import { logDrops, noteOfDrop } from './drop-log.js';
 import type { Namespaces } from './namespaces.js';
-import { type ClockLeads, endOf, NO_LEADS, namesLimits, PAST_LIMITS_MAX, pastLimitsAfter } from './past-limits.js';
+import { type ClockLeads, NO_LEADS, namesLimits, PAST_LIMITS_MAX, pastLimitsAfter } from './past-limits.js';
 import { changedSchema, checkedSplits, emptySchema } from './schema-changes.js';
 
 const REQUEST_IDS_KEPT = 16;
@@ -240,7 +241,7 @@ export class Tables {
   /** Gives the time up to which no region needs the past limits any more. */
   async #settle(table: TableEntry): Promise<number> {
     const { cluster } = this.#context;
-    const endMs = endOf(schemaOf(table).pastLimits);
+    const endMs = endOfLimits(schemaOf(table).pastLimits);
     await this.#inEachRegion(table, (server, region) =>
       cluster.call(server, 'compact', { region, major: true, settle: true }),
     );

@@ -3,6 +3,7 @@ import { Store } from '@walship/store';
 import {
   type Answer,
   type EditRecord,
+  endOfLimits,
   inspectBlock,
   isFromHBase,
   type KeyRange,
@@ -110,7 +111,7 @@ export class Region {
     this.#settler = new Settler(clock, store, this.#writer);
     store.alter(this.#schema);
     // The alter may have been answered already, by a clock that is ahead of this one.
-    clock.advanceTo((this.#schema.pastLimits?.at(-1)?.untilMs ?? -1) + 1);
+    clock.advanceTo(endOfLimits(this.#schema.pastLimits) + 1);
     if (this.#state === 'closed') await store.close();
     else this.#state = 'replaying';
   }

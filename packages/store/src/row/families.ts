@@ -5,6 +5,7 @@ import {
   cellType,
   compareBytes,
   editEnd,
+  endOfLimits,
   FOREVER,
   familyIndex,
   firstCell,
@@ -59,7 +60,7 @@ export class Families {
     this.minVersions = sorted.map(({ minVersions }) => minVersions);
     this.ttlMs = sorted.map(({ ttlSeconds }) => ttlMsOf(ttlSeconds));
     this.eras = sorted.map(({ name }) => past.filter(({ family }) => family === name).map(eraOf));
-    this.pastEndMs = past.at(-1)?.untilMs ?? -1;
+    this.pastEndMs = endOfLimits(past);
     this.present = past.length > 0 ? Families.of(schema) : this;
     this.#unexpiredFrom = this.eras.map((eras) => Math.max(...eras.map((era) => era.unexpiredFrom)));
     this.hasTtl = [...this.ttlMs, ...this.#unexpiredFrom].some(Number.isFinite);
