@@ -169,6 +169,7 @@ clusterCommand('restore', 'rebuild tables from an archive as they were just befo
   .option('--table <name>', 'only this table; may be repeated', (name, earlier: string[] = []) => [...earlier, name])
   .option('--as <name>', 'a new name for the one --table')
   .option('--suffix <text>', "added to each table's name")
+  .option('--replicate', 'send the restored rows to peers and sinks, which undoes later deletes there')
   .option('--history <name>', 'which, if several peers have written to the archive')
   .option('--salvage', 'take what can be read, though it may be a state that never was')
   .option('--dry-run', 'count the rows, without a cluster')

@@ -26,7 +26,7 @@ test('a dropped table comes back with its schema, splits and versions, on the cl
   await site.admin.dropTable(name);
   await site.admin.dropNamespace('shop');
   const droppedMs = await moment();
-  const { stdout, stderr } = await restore(`--table ${name} --until ${new Date(untilMs).toISOString()}`);
+  const { stdout, stderr } = await restore(`--table ${name} --replicate --until ${new Date(untilMs).toISOString()}`);
   expect(stdout + stderr).toMatch(/complete until .*\nRestored shop:orders: 2 rows .*\n {2}Family local is empty/);
 
   await Promise.all([settle(), site.admin.waitForReplication('1')]);

@@ -19,10 +19,19 @@ const CELL_OVERHEAD_BYTES = 16;
 export async function refuseExisting({ admin }: Database, names: readonly string[]): Promise<void> {
   const table = (await admin.listTables()).find(({ name }) => names.includes(name));
   if (!table) return;
+  const ifReplicated = table.families.some(({ replicationScope }) => replicationScope === 1)
+    ? ' It is replicated: its sinks would be told of a drop, and its peer clusters would keep their rows.'
+    : '';
   const message = table.attributes[UNFINISHED]
     ? `Table ${table.name} is from a restore that has not finished. Drop it first.`
-    : `Table ${table.name} exists, and a restore never writes into one. Add --suffix _restored, give --table and --as NAME, or drop it.`;
+    : `Table ${table.name} exists, and a restore never writes into one. Add --suffix _restored, give --table and --as NAME, or drop it.${ifReplicated}`;
   throw new WalshipError('TABLE_EXISTS', message);
+}
+
+export interface RestoreTarget {
+  readonly name: string;
+  /** Whether its families keep their replication scope. If so, its rows overrule what peers have done to them since. */
+  readonly replicate: boolean;
 }
 
 /**
@@ -32,7 +41,7 @@ export async function refuseExisting({ admin }: Database, names: readonly string
 export async function restoreTable(
   db: Database,
   table: ArchivedTable,
-  name: string,
+  { name, replicate }: RestoreTarget,
   progress: Progress,
   signal: AbortSignal,
 ): Promise<void> {
@@ -42,7 +51,12 @@ export async function restoreTable(
       if (!isWalshipError(error, 'NAMESPACE_EXISTS')) throw error;
     });
   }
-  const settings = Object.fromEntries(families.map(({ name, generation: _, ...rest }) => [name, rest]));
+  const settings = Object.fromEntries(
+    families.map(({ name, generation: _, ...rest }) => [
+      name,
+      replicate ? rest : { ...rest, replicationScope: 0 as const },
+    ]),
+  );
   await db.admin.createTable(name, settings, {
     splits: table.splits,
     regionBytesMax,
@@ -59,6 +73,23 @@ export async function restoreTable(
     throw new Error(`Table ${name} is only partly restored; drop it and try again. ${oneLine(cause)}`, { cause });
   }
   await db.admin.alterTable(name, { readOnly, unsetAttributes: [UNFINISHED] });
+}
+
+/** What the restored table means for peers and sinks, in lines. */
+export function replicationNotice({ schema }: ArchivedTable, { name, replicate }: RestoreTarget): string[] {
+  const effect = [
+    'Each peer and sink that takes the table gets every restored row as a new write, which undoes later deletes there.',
+    'A peer cluster that lacks the table is stalled until it is created there.',
+  ];
+  if (replicate) return ['It is replicated.', ...effect];
+  const scopes = schema.families
+    .filter(({ replicationScope }) => replicationScope === 1)
+    .map((family) => `{NAME => '${family.name.replaceAll("'", "\\'")}', REPLICATION_SCOPE => 1}`);
+  return [
+    'It is not replicated: no peer, sink or archive gets its rows or its later changes.',
+    `To turn that on, run in the shell: alter '${name}', ${scopes.join(', ')}`,
+    ...effect.map((line) => `  ${line}`),
+  ];
 }
 
 function inParts(cells: readonly Cell[], progress: Progress): Cell[][] {

@@ -12,7 +12,7 @@ import {
 import { badArgument } from '../bulk/errors.js';
 import { refuseOptions } from '../bulk/formats.js';
 import { counted, Progress } from '../bulk/progress.js';
-import { refuseExisting, restoreTable } from '../bulk/restore-table.js';
+import { refuseExisting, replicationNotice, restoreTable } from '../bulk/restore-table.js';
 import { type ConfigOptions, type Configuration, loadConfiguration } from '../config/load.js';
 import { formatBytes } from '../format.js';
 
@@ -25,6 +25,7 @@ interface RestoreOptions extends ConfigOptions {
   readonly suffix?: string;
   readonly history?: string;
   readonly salvage?: boolean;
+  readonly replicate?: boolean;
   readonly dryRun?: boolean;
   readonly check?: boolean;
 }
@@ -34,7 +35,7 @@ export async function restore(location: string | undefined, options: RestoreOpti
   const archive = location === undefined ? configuredArchive(configuration) : new Archive({ location });
   if (options.check) return check(archive, options);
 
-  const { until, history, salvage } = options;
+  const { until, history, salvage, replicate = false } = options;
   if (until === undefined) throw badArgument('Give --until TIME, --until latest, or --check.');
   const untilMs = until === 'latest' ? undefined : parseTime(until);
   const tables = options.table?.map(tableName);
@@ -50,31 +51,34 @@ export async function restore(location: string | undefined, options: RestoreOpti
   using snapshot = await archive.read({ untilMs, tables, history, salvage, signal });
   console.log(summaryOf(snapshot, options));
   if (snapshot.tables.length === 0) throw new Error(`The archive has no table as of that time. ${SCOPE_ADVICE}`);
-  await restoreAll(db, snapshot, targetOf, signal);
+  await restoreAll(db, snapshot, targetOf, replicate, signal);
 }
 
 async function restoreAll(
   db: Database | undefined,
   { tables }: Snapshot,
   targetOf: (table: string) => string,
+  replicate: boolean,
   signal: AbortSignal,
 ): Promise<void> {
   const targets = tables.map(({ schema }) => targetOf(schema.name));
   if (db) await refuseExisting(db, targets);
   for (const [index, table] of tables.entries()) {
     const { schema, families } = table;
+    const target = { name: targets[index], replicate };
     const progress = new Progress({});
     {
       using _ = progress;
-      if (db) await restoreTable(db, table, targets[index], progress, signal);
+      if (db) await restoreTable(db, table, target, progress, signal);
       else await countRows(table, progress, signal);
     }
-    const what = `${schema.name}${targets[index] === schema.name ? '' : ` as ${targets[index]}`}`;
+    const what = `${schema.name}${target.name === schema.name ? '' : ` as ${target.name}`}`;
     const rows = counted(progress.rows, 'row');
     console.log(db ? `Restored ${what}: ${rows} ${progress.pace}.` : `Would restore ${what}: ${rows}.`);
     for (const { name } of schema.families.filter(({ name }) => !families.includes(name))) {
       console.log(`  Family ${name} is empty: it was not being archived.`);
     }
+    for (const line of replicationNotice(table, target)) console.log(`  ${line}`);
   }
 }
 
@@ -86,7 +90,7 @@ async function countRows(table: ArchivedTable, progress: Progress, signal: Abort
 }
 
 async function check(archive: Archive, options: RestoreOptions): Promise<void> {
-  refuseOptions(options, ['until', 'table', 'as', 'suffix', 'salvage'], 'to --check');
+  refuseOptions(options, ['until', 'table', 'as', 'suffix', 'salvage', 'replicate'], 'to --check');
   const reports = await archive.check(options);
   if (reports.some(({ problemCount }) => problemCount > 0)) process.exitCode = 1;
   console.log(reports.flatMap(linesOf).join('\n'));
