@@ -339,6 +339,8 @@ test('what cannot be honoured is refused by name, and changes nothing', async ()
     ['GET /none/a1', undefined, 404, 'TABLE_NOT_FOUND'],
     ['PUT /s/schema', { ColumnSchema: [{ name: 'f' }] }, 409, 'family g'],
     ['POST /s/schema', { ColumnSchema: [{ name: 'f', VERSION: '1' }] }, 400, '"VERSION"'],
+    ['POST /s/schema', { ColumnSchema: [{ name: 'f', ENCRYPTION: 'AES' }] }, 400, 'Encrypt the filesystem'],
+    ['POST /s/schema', { COMPACTION_ENABLED: false }, 400, 'COMPACTION_ENABLED'],
     ['POST /s/schema', { ColumnSchema: [{ name: 'f', KEEP_DELETED_CELLS: 'TRUE' }] }, 400, 'KEEP_DELETED_CELLS'],
     ['PUT /s/scanner', { stopRow: '' }, 400, '"stopRow"'],
     ['PUT /s/scanner', { labels: ['secret'] }, 400, 'labels'],

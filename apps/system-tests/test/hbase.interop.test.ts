@@ -147,6 +147,15 @@ describe('walship and a real HBase', { timeout: 600_000 }, () => {
     );
   });
 
+  test('an import stops at a restriction that would be lost, unless the table was made here', async () => {
+    const { db, run } = await startWalship();
+    await call('Admins.createTable', 'limited', { f: { 'hbase.table.max.rowsize': 1000 } }, []);
+    const imported = () => run('import', 'limited', '--from-hbase', hbase.key);
+    expect(await imported()).toMatchObject({ code: 2, stderr: expect.stringContaining('hbase.table.max.rowsize') });
+    await db.admin.createTable('limited', ['f']);
+    expect(await imported()).toMatchObject({ code: 0, stderr: expect.stringContaining('does not hold here') });
+  });
+
   test('a table that HBase refuses waits alone, with the reason, until that is mended', async () => {
     const { db } = await startWalship();
     const scoped = { replicationScope: 1 } as const;

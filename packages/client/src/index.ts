@@ -20,6 +20,7 @@ export {
   printable,
   type RegionLocation,
   type RegionStatus,
+  restrictionOn,
   type ServerStatus,
   type TableOptions,
   type TableSchema,

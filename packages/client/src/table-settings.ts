@@ -21,9 +21,9 @@ export interface TableChanges extends TableOptions {
 
 export const TABLE_KEYS = ['readOnly', 'regionBytesMax', 'attributes'];
 const FAMILY_KEYS = ['versions', 'minVersions', 'ttlSeconds', 'replicationScope', 'compression', 'attributes'];
-/** HBase acts on attributes of these names, and here an attribute is only a label. */
+/** HBase acts on attributes of these names, which here are options or nothing. The master judges restrictions. */
 const ACTIVE_ATTRIBUTE =
-  /^((MIN_)?VERSIONS|TTL|REPLICATION_SCOPE|COMPRESSION|KEEP_DELETED_CELLS|ENCRYPTION(_KEY)?|READONLY|MAX_FILESIZE|coprocessor.*)$/is;
+  /^((MIN_)?VERSIONS|TTL|REPLICATION_SCOPE|COMPRESSION|KEEP_DELETED_CELLS|READONLY|MAX_FILESIZE)$/is;
 
 /** Only the shape is checked here. The master judges the values. */
 export function familyChangesOf(families: Families): FamilyChange[] {

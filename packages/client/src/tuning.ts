@@ -1,4 +1,4 @@
-// HBase's tuning attributes change nothing here. They are kept, so that describe shows what was asked for.
+// HBase's tuning attributes are kept, so that describe shows what was asked for. Only restrictions among them take effect.
 export const FAMILY_TUNING =
   `BLOOMFILTER BLOCKSIZE BLOCKCACHE IN_MEMORY IN_MEMORY_COMPACTION DATA_BLOCK_ENCODING ENCODE_ON_DISK
   INDEX_BLOCK_ENCODING COMPRESSION_COMPACT COMPRESSION_COMPACT_MAJOR COMPRESSION_COMPACT_MINOR COMPRESS_TAGS IS_MOB

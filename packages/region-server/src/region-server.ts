@@ -10,6 +10,7 @@ import {
   type RegionStatus,
   type RpcServer,
   type ServerStatus,
+  splitsForbiddenBy,
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
@@ -243,8 +244,10 @@ export class RegionServer {
 
   async #splitIfLarge(region: Region): Promise<void> {
     const { id, schema } = region;
-    const bytesMax = schema.regionBytesMax || this.#context.settings.regionBytesMax;
+    const { regionBytesMax, splitPolicy, splitLimit = Infinity } = this.#context.settings;
+    const bytesMax = schema.regionBytesMax || regionBytesMax;
     if (!region.isServing || this.#splitting.has(id) || region.status.fileBytes <= bytesMax) return;
+    if (splitsForbiddenBy(schema, splitPolicy) || (this.#regions?.all.length ?? 0) >= splitLimit) return;
     const { cluster, logger } = this.#options;
     this.#splitting.add(id);
     try {

@@ -7,6 +7,14 @@ export interface RegionServerSettings {
   readonly flushBytes: number;
   /** A region splits past this size, unless its table sets another. */
   readonly regionBytesMax: number;
+  /** HBase's class name, for tables that name none. Only `DisabledRegionSplitPolicy` changes anything. */
+  readonly splitPolicy: string | undefined;
+  /** A server with this many regions splits none by itself. */
+  readonly splitLimit: number | undefined;
+  /** The largest cell that a client may write, if above 0. */
+  readonly cellBytesMax: number;
+  /** The same. HBase leaves this one to its clients, which here read no settings. */
+  readonly clientCellBytesMax: number;
   readonly logRollBytes: number;
   readonly logRollPeriodMs: number;
   /** A sync of the log that takes longer ends the server, so that others take over. */
@@ -22,6 +30,10 @@ export const defaultRegionServerSettings: RegionServerSettings = {
   memstoreBytesMax: 128 * MiB,
   flushBytes: 64 * MiB,
   regionBytesMax: 10 * 1024 * MiB,
+  splitPolicy: undefined,
+  splitLimit: undefined,
+  cellBytesMax: 0,
+  clientCellBytesMax: 0,
   logRollBytes: 64 * MiB,
   logRollPeriodMs: 3_600_000,
   logSyncTimeoutMs: 30_000,

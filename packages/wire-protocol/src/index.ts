@@ -32,6 +32,8 @@ export * from './messages/regions.js';
 export * from './messages/replication.js';
 export * from './messages/verify.js';
 export * from './mutex.js';
+export type { Place } from './restriction-table.js';
+export * from './restrictions.js';
 export * from './retry.js';
 export * from './rpc/buffer-budget.js';
 export type { RpcLimits } from './rpc/capacity.js';

@@ -4,7 +4,7 @@ import { shown, WalshipError } from './errors.js';
 export const COMPRESSIONS = ['NONE', 'GZ', 'LZ4', 'SNAPPY'] as const;
 export type Compression = (typeof COMPRESSIONS)[number];
 
-/** Settings that change no result, such as HBase's tuning options and user metadata, kept to be shown again. */
+/** HBase's tuning options and user metadata, kept to be shown again. Only those of `restriction-table.ts` take effect. */
 export type Attributes = Readonly<Record<string, string>>;
 
 export interface FamilySchema {

@@ -7,6 +7,7 @@ import {
   WalshipError,
 } from '@walship/client';
 import type { ArchivedTable } from '@walship/sink-archive';
+import { describeRefused, withoutRefused } from '@walship/wire-protocol';
 import { oneLine } from '../errors.js';
 import type { Progress } from './progress.js';
 
@@ -45,7 +46,9 @@ export async function restoreTable(
   progress: Progress,
   signal: AbortSignal,
 ): Promise<void> {
-  const { families, readOnly, regionBytesMax, attributes } = table.schema;
+  const { schema, refused } = withoutRefused(table.schema);
+  if (refused.length > 0) progress.say(`Table ${name} is restored without an attribute. ${describeRefused(refused)}`);
+  const { families, readOnly, regionBytesMax, attributes } = schema;
   if (namespaceOf(name) !== DEFAULT_NAMESPACE) {
     await db.admin.createNamespace(namespaceOf(name)).catch((error) => {
       if (!isWalshipError(error, 'NAMESPACE_EXISTS')) throw error;

@@ -11,10 +11,17 @@ import {
   printable,
 } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { type DescribedFamily, type HBaseSelection, HBaseTable, type RowDifference } from '@walship/hbase';
+import {
+  type DescribedFamily,
+  type DescribedTable,
+  type HBaseSelection,
+  HBaseTable,
+  type RowDifference,
+} from '@walship/hbase';
 import type { FamilySchema } from '@walship/wire-protocol';
 import { badArgument } from '../bulk/errors.js';
 import { rangeOf, type SelectionOptions } from '../bulk/export/selection.js';
+import { restrictionsLike, restrictionsLost } from '../bulk/hbase-restrictions.js';
 import { counted, Progress } from '../bulk/progress.js';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { SetupError } from '../errors.js';
@@ -42,7 +49,7 @@ export async function importFromHBase(
   const progress = new Progress({});
   {
     using _ = progress;
-    await prepare(db, table.name, families, progress);
+    await prepare(db, table.name, { attributes: table.attributes, families }, progress);
     const interruption = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM'])
       process.once(signal, () => interruption.abort(new Error('Interrupted.')));
@@ -95,12 +102,10 @@ function selectionOf(families: readonly DescribedFamily[], options: HBaseOptions
 }
 
 /** Creates the table like HBase's, or checks that the one here would keep all that it is given. */
-async function prepare(
-  db: Database,
-  table: string,
-  families: readonly DescribedFamily[],
-  progress: Progress,
-): Promise<void> {
+async function prepare(db: Database, table: string, described: DescribedTable, progress: Progress): Promise<void> {
+  const { families } = described;
+  // Whoever made the table here has chosen what it forbids.
+  const options = (await db.admin.tableExists(table)) ? {} : restrictionsLike(described);
   const ifExists = (error: unknown): void => {
     if (!isWalshipError(error, 'NAMESPACE_EXISTS', 'TABLE_EXISTS')) throw error;
   };
@@ -110,10 +115,11 @@ async function prepare(
     { versions, minVersions, ttlSeconds, replicationScope },
   ]);
   await db.admin
-    .createTable(table, Object.fromEntries(settings))
+    .createTable(table, Object.fromEntries(settings), options)
     .then(() => progress.say(`Created table ${table} with the families that it has in HBase.`), ifExists);
 
   const schema = await db.admin.describeTable(table);
+  for (const sentence of restrictionsLost(described, schema)) progress.say(sentence);
   for (const theirs of families) {
     const { name, versions, minVersions, ttlSeconds } = theirs;
     const ours = schema.families.find((family) => family.name === name);

@@ -32,6 +32,7 @@ export function rest(options: ConfigOptions & { readonly host?: string; readonly
       version: VERSION,
       scansMax: settings['walship.rest.scans.max'],
       scanIdleMs: settings['hbase.client.scanner.timeout.period'],
+      readOnly: settings['hbase.rest.readonly'],
       logger,
     });
     const portSetting = '--port or hbase.rest.port';

@@ -45,6 +45,10 @@ export class Definitions {
     this.add(definition);
   }
 
+  get keys(): string[] {
+    return [...this.#byKey.keys()];
+  }
+
   /** The definition in force, expanded. Hadoop leaves an unknown variable as written, which no setting here can mean. */
   get(key: string): { text: string; origin: string } | undefined {
     let { text, origin = '' } = this.#byKey.get(key) ?? {};

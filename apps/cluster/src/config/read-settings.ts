@@ -1,3 +1,4 @@
+import { describeRefused, refusedAmong, restrictionOn } from '@walship/wire-protocol';
 import { closest, distance } from 'fastest-levenshtein';
 import { SetupError } from '../errors.js';
 import { type Definition, Definitions } from './definitions.js';
@@ -5,7 +6,9 @@ import { SETTING_ENTRIES, SETTINGS, type Settings, type SettingValues } from './
 
 /** For walship's own sources. Only `hbase-site.xml` may hold keys that mean nothing here. */
 export function knownDefinition(key: string, value: unknown, origin: string): Definition {
-  if (Object.hasOwn(SETTINGS, key)) return { key, text: value === undefined ? undefined : String(value), origin };
+  if (Object.hasOwn(SETTINGS, key) || isDottedRestriction(key)) {
+    return { key, text: value === undefined ? undefined : String(value), origin };
+  }
   const nearest = closest(key, Object.keys(SETTINGS));
   const next =
     distance(key, nearest) <= key.length / 3 ? `Did you mean ${nearest}?` : "'walship server --help' lists them.";
@@ -24,7 +27,24 @@ export function readSettings(definitions: Definitions): SettingValues {
       `${key} (from ${given.origin}) must be ${setting.type.expected}, not '${text}'.`,
     );
   });
-  return Object.fromEntries(entries);
+  const settings: SettingValues = Object.fromEntries(entries);
+  refuseIgnoredRestrictions(definitions, settings['hbase.regionserver.hostname']);
+  return settings;
+}
+
+/** All at once, since a secured HBase's file has many. */
+function refuseIgnoredRestrictions(definitions: Definitions, listenHost: string): void {
+  const refused = definitions.keys.filter(isDottedRestriction).flatMap((key) => {
+    const { text = '', origin } = definitions.get(key) ?? {};
+    const found = refusedAmong('settings', { [key]: text }, listenHost);
+    return found.map((each) => ({ ...each, what: `${each.what} (from ${origin})` }));
+  });
+  if (refused.length > 0) throw new SetupError('BAD_SETTING', `${describeRefused(refused)} Remove what is named.`);
+}
+
+/** The names without a dot are attributes, which mean nothing as settings. */
+function isDottedRestriction(key: string): boolean {
+  return key.includes('.') && restrictionOn(key) !== undefined;
 }
 
 export function checkSettings(settings: Settings, origin: string): SettingValues {

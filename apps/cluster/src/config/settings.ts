@@ -4,6 +4,7 @@ import type { ReplicationSettings } from '@walship/replication-source';
 import {
   boolean,
   bytes,
+  className,
   count,
   folder,
   host,
@@ -83,6 +84,11 @@ export const SETTINGS = {
     default: '127.0.0.1',
     about: 'The address that the REST gateway listens on.',
   },
+  'hbase.rest.readonly': {
+    type: boolean,
+    default: false,
+    about: 'When true, the REST gateway takes only GET and HEAD. As in HBase, that also rules out scanners.',
+  },
   'walship.rest.scans.max': {
     type: count(1),
     default: 500,
@@ -121,6 +127,26 @@ export const SETTINGS = {
     type: bytes(1),
     server: 'regionBytesMax',
     about: 'A region splits past this size, unless its table sets another.',
+  },
+  'hbase.regionserver.region.split.policy': {
+    type: className,
+    server: 'splitPolicy',
+    about: 'With DisabledRegionSplitPolicy no region splits, even on command, unless its table names another policy.',
+  },
+  'hbase.regionserver.regionSplitLimit': {
+    type: count(0),
+    server: 'splitLimit',
+    about: 'A server with this many regions splits them only on command.',
+  },
+  'hbase.server.keyvalue.maxsize': {
+    type: bytes(-1),
+    server: 'cellBytesMax',
+    about: 'The largest cell that a client may write, with its row key and column; 0 or -1 sets no limit.',
+  },
+  'hbase.client.keyvalue.maxsize': {
+    type: bytes(-1),
+    server: 'clientCellBytesMax',
+    about: 'The same as hbase.server.keyvalue.maxsize. The servers apply the lower of the two.',
   },
   'walship.wal.roll.size': {
     type: bytes(1),

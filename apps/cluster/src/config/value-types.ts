@@ -52,6 +52,11 @@ export function oneOf<const T extends string>(...choices: T[]): ValueType<T> {
   };
 }
 
+export const className: ValueType<string> = {
+  expected: "the name of a class of HBase's",
+  parse: (text) => (/^[\w.$]+$/.test(text) ? text : undefined),
+};
+
 export const hostList: ValueType<string> = {
   expected: 'hosts separated by commas, each with an optional :port',
   parse: (text) => (/^[^\s,]+(\s*,\s*[^\s,]+)*$/.test(text) ? text.replace(/\s/g, '') : undefined),

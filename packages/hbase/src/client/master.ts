@@ -1,5 +1,6 @@
-import { FOREVER, namespaceOf, retry, WalshipError } from '@walship/wire-protocol';
+import { type Attributes, FOREVER, namespaceOf, retry, WalshipError } from '@walship/wire-protocol';
 import {
+  type Attributed,
   CreateNamespaceRequest,
   CreateTableRequest,
   MASTER_SERVICE,
@@ -27,6 +28,32 @@ export interface HBaseFamily {
 export interface DescribedFamily extends HBaseFamily {
   readonly hasNewVersionBehavior: boolean;
   readonly keepsDeletedCells: boolean;
+  /** All that HBase holds for it, its configuration included. */
+  readonly attributes: Attributes;
+}
+
+export interface DescribedTable {
+  readonly attributes: Attributes;
+  /** Sorted by name. */
+  readonly families: readonly DescribedFamily[];
+}
+
+function attributesOf({ attributes = [], configuration = [] }: Attributed): Attributes {
+  return Object.fromEntries([...configuration, ...attributes].map(({ key, value }) => [key, value]));
+}
+
+function familyOf(family: Attributed & { readonly name: string }): DescribedFamily {
+  const attributes = attributesOf(family);
+  return {
+    name: family.name,
+    versions: Number(attributes.VERSIONS ?? 1),
+    minVersions: Number(attributes.MIN_VERSIONS ?? 0),
+    ttlSeconds: Number(attributes.TTL ?? FOREVER),
+    replicationScope: Number(attributes.REPLICATION_SCOPE ?? 0) > 0 ? 1 : 0,
+    hasNewVersionBehavior: attributes.NEW_VERSION_BEHAVIOR?.toLowerCase() === 'true',
+    keepsDeletedCells: (attributes.KEEP_DELETED_CELLS ?? 'false').toLowerCase() !== 'false',
+    attributes,
+  };
 }
 
 function tableNameOf(table: string): TableName {
@@ -39,22 +66,12 @@ export class HBaseMaster extends HBaseConnection {
     super(server, MASTER_SERVICE);
   }
 
-  /** Sorted by name. Undefined if there is no such table. */
-  async families(table: string): Promise<DescribedFamily[] | undefined> {
+  /** Undefined if there is no such table. */
+  async describe(table: string): Promise<DescribedTable | undefined> {
     const request = TableNames.encode({ tables: [tableNameOf(table)] });
     const { result } = await this.call('GetTableDescriptors', request, CALL_TIMEOUT_MS);
-    return TableSchemas.decode(result).schemas[0]?.families.map(({ name, attributes }) => {
-      const values = new Map(attributes.map(({ key, value }) => [key, value]));
-      return {
-        name,
-        versions: Number(values.get('VERSIONS') ?? 1),
-        minVersions: Number(values.get('MIN_VERSIONS') ?? 0),
-        ttlSeconds: Number(values.get('TTL') ?? FOREVER),
-        replicationScope: Number(values.get('REPLICATION_SCOPE') ?? 0) > 0 ? 1 : 0,
-        hasNewVersionBehavior: values.get('NEW_VERSION_BEHAVIOR')?.toLowerCase() === 'true',
-        keepsDeletedCells: (values.get('KEEP_DELETED_CELLS') ?? 'false').toLowerCase() !== 'false',
-      };
-    });
+    const [schema] = TableSchemas.decode(result).schemas;
+    return schema && { attributes: attributesOf(schema), families: schema.families.map(familyOf) };
   }
 
   createNamespace(name: string, signal: AbortSignal): Promise<void> {

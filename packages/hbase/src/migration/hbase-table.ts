@@ -1,6 +1,6 @@
 import type { Cluster } from '@walship/client';
-import { type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
-import { type DescribedFamily, HBaseMaster } from '../client/master.js';
+import { type Attributes, type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
+import { type DescribedFamily, type DescribedTable, HBaseMaster } from '../client/master.js';
 import { readRegistry } from '../client/registry.js';
 import { type Page, scanTable } from '../client/scan.js';
 import { compareRows, type RowDifference } from './compare-rows.js';
@@ -14,8 +14,9 @@ export interface HBaseSelection extends Partial<KeyRange> {
 }
 
 /** A table of a running HBase, read through its own protocol. */
-export class HBaseTable {
+export class HBaseTable implements DescribedTable {
   readonly name: string;
+  readonly attributes: Attributes;
   readonly families: readonly DescribedFamily[];
   readonly #key: string;
   readonly #clusterId: string;
@@ -24,15 +25,16 @@ export class HBaseTable {
   static async open(key: string, name: string): Promise<HBaseTable> {
     const { clusterId, master: server } = await readRegistry(key);
     using master = new HBaseMaster(server);
-    const families = await master.families(name);
-    if (!families) throw new WalshipError('TABLE_NOT_FOUND', `HBase at ${key} has no table ${name}.`);
-    return new HBaseTable(key, clusterId, name, families);
+    const described = await master.describe(name);
+    if (!described) throw new WalshipError('TABLE_NOT_FOUND', `HBase at ${key} has no table ${name}.`);
+    return new HBaseTable(key, clusterId, name, described);
   }
 
-  private constructor(key: string, clusterId: string, name: string, families: readonly DescribedFamily[]) {
+  private constructor(key: string, clusterId: string, name: string, { attributes, families }: DescribedTable) {
     this.#key = key;
     this.#clusterId = clusterId;
     this.name = name;
+    this.attributes = attributes;
     this.families = families;
   }
 

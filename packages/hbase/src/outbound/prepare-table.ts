@@ -10,12 +10,12 @@ export async function prepareTable(
   signal: AbortSignal,
 ): Promise<readonly HBaseFamily[]> {
   using master = new HBaseMaster((await readRegistry(key, signal)).master);
-  if (!(await master.families(table))) {
+  if (!(await master.describe(table))) {
     const namespace = namespaceOf(table);
     if (namespace !== DEFAULT_NAMESPACE) await master.createNamespace(namespace, signal).catch(ifExists);
     await master.createTable(table, families, splits, signal).catch(ifExists);
   }
-  const theirs = (await master.families(table)) ?? [];
+  const theirs = (await master.describe(table))?.families ?? [];
   const unordered = theirs.find(({ hasNewVersionBehavior }) => hasNewVersionBehavior);
   if (!unordered) return theirs;
   throw new WalshipError(

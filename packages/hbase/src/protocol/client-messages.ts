@@ -10,8 +10,13 @@ const message = defineMessages(`
 
   message TableName { required string namespace = 1; required string qualifier = 2; }
   message Attribute { required string key = 1; required string value = 2; }
-  message Family { required string name = 1; repeated Attribute attributes = 2; }
-  message TableSchema { optional TableName table = 1; repeated Family families = 3; }
+  message Family { required string name = 1; repeated Attribute attributes = 2; repeated Attribute configuration = 3; }
+  message TableSchema {
+    optional TableName table = 1;
+    repeated Attribute attributes = 2;
+    repeated Family families = 3;
+    repeated Attribute configuration = 4;
+  }
   message TableNames { repeated TableName tables = 1; }
   message TableSchemas { repeated TableSchema schemas = 1; }
   message CreateTableRequest { required TableSchema schema = 1; repeated bytes splits = 2; }
@@ -57,9 +62,17 @@ export interface TableName {
   readonly qualifier: string;
 }
 
-interface TableSchema {
+type Pairs = readonly { key: string; value: string }[];
+
+/** HBase reads both lists as one. */
+export interface Attributed {
+  readonly attributes?: Pairs;
+  readonly configuration?: Pairs;
+}
+
+interface TableSchema extends Attributed {
   readonly table: TableName;
-  readonly families: readonly { name: string; attributes: readonly { key: string; value: string }[] }[];
+  readonly families: readonly (Attributed & { name: string })[];
 }
 
 export const TableNames: Message<{ tables: readonly TableName[] }> = message('TableNames');

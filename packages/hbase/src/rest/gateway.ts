@@ -21,9 +21,13 @@ export interface RestOptions {
   readonly scansMax?: number;
   /** How long each may wait for its caller. Default one minute. */
   readonly scanIdleMs?: number;
+  /** Refuses all but `GET` and `HEAD`, as `hbase.rest.readonly` does in HBase: scanners too. */
+  readonly readOnly?: boolean;
   /** Hears of each answer with status 500. */
   readonly logger?: Logger;
 }
+
+const READ_ONLY = 'hbase.rest.readonly is set, so this gateway takes only GET and HEAD. Scan with GET /TABLE/*.';
 
 type Handler = (request: RestRequest) => Reply | Promise<Reply>;
 type Methods = Readonly<Record<string, Handler>>;
@@ -41,13 +45,18 @@ export class RestGateway {
   readonly app = new Hono({ getPath: (_, options) => targetOf((options as { env: HttpBindings }).env.incoming).path });
   readonly #db: Database;
   readonly #logger: Logger | undefined;
+  readonly #readOnly: boolean;
   readonly #slots: ScanSlots;
   readonly #budget = new BodyBudget();
   readonly #tables = new Map<string, Table>();
 
-  constructor(db: Database, { version = 'unknown', scansMax = 500, scanIdleMs = 60_000, logger }: RestOptions = {}) {
+  constructor(
+    db: Database,
+    { version = 'unknown', scansMax = 500, scanIdleMs = 60_000, readOnly = false, logger }: RestOptions = {},
+  ) {
     this.#db = db;
     this.#logger = logger;
+    this.#readOnly = readOnly;
     this.#slots = new ScanSlots(scansMax, scanIdleMs);
     this.#routeAdministration(version);
     this.#routeData();
@@ -124,6 +133,7 @@ export class RestGateway {
       let reply: Reply;
       try {
         request = new RestRequest(incoming, outgoing, this.#budget);
+        if (this.#readOnly && !request.isRead) throw new Refusal(403, 'FORBIDDEN', READ_ONLY);
         check?.(request);
         const method = request.isRead ? 'GET' : (incoming.method as string);
         if (!Object.hasOwn(methods, method)) {

@@ -10,7 +10,7 @@ import {
   type TableOptions,
   type TableSchema,
 } from '@walship/client';
-import { canonicalTableName } from '@walship/wire-protocol';
+import { canonicalTableName, restrictionOn } from '@walship/wire-protocol';
 import { choiceOf, type Fields, fieldsOf, flagOf, listOf, shown, textOf, wholeOf } from './fields.js';
 import { badRequest, created, done, jsonReply, Refusal, type Reply } from './replies.js';
 import type { RestRequest } from './request.js';
@@ -110,7 +110,7 @@ function familiesOf(list: unknown, current: TableSchema | undefined): Record<str
   return Object.fromEntries(families);
 }
 
-/** Keeps as labels HBase's tuning, dotted configuration keys and labels `held` already. Any other name may be a typo. */
+/** Passes on HBase's tuning and restrictions, dotted keys and labels `held` already. Any other name may be a typo. */
 function settingsOf<Settings extends object>(
   fields: Fields,
   owner: string,
@@ -121,7 +121,7 @@ function settingsOf<Settings extends object>(
   const settings = {};
   const labels: [string, string][] = [];
   for (const [name, given] of Object.entries(fields)) {
-    const isLabel = tuning.includes(name) || name.includes('.') || Object.hasOwn(held, name);
+    const isLabel = tuning.includes(name) || name.includes('.') || restrictionOn(name) || Object.hasOwn(held, name);
     if (!isLabel && !Object.hasOwn(readers, name)) {
       const known = Object.keys(readers).join(', ');
       throw badRequest(`${owner} has no attribute ${shown(name)}. It takes ${known}, HBase's tuning and dotted names.`);

@@ -1,4 +1,12 @@
-import { type Handlers, isTransient, type MasterMethods, Mutex, messageOf } from '@walship/wire-protocol';
+import {
+  describeRefused,
+  type Handlers,
+  isTransient,
+  type MasterMethods,
+  Mutex,
+  messageOf,
+  withoutRefused,
+} from '@walship/wire-protocol';
 import { Assigner } from './assigner.js';
 import { Catalog } from './catalog.js';
 import type { MasterContext } from './context.js';
@@ -20,6 +28,12 @@ export class Master {
   static async start(context: MasterContext): Promise<Master> {
     const catalog = await Catalog.load(context.session);
     await logDrops(context);
+    for (const { record } of catalog.tables) {
+      // An earlier version stored these without a word.
+      const { schema, refused } = withoutRefused(record.value.schema);
+      if (refused.length > 0)
+        context.logger.warn({}, `Table ${schema.name} has an attribute without effect. ${describeRefused(refused)}`);
+    }
     context.signal.throwIfAborted();
     return new Master(context, catalog);
   }

@@ -50,7 +50,7 @@ export class Namespaces {
         if (await this.#find(namespace)) {
           throw new WalshipError('NAMESPACE_EXISTS', `Namespace already exists: ${namespace}!`);
         }
-        const record = recordOf(namespace, changedAttributes({}, attributes));
+        const record = recordOf(namespace, changedAttributes('namespace', {}, attributes));
         await commit(this.#session, createNode(paths.namespace(namespace), record));
         return {};
       }),
@@ -58,7 +58,10 @@ export class Namespaces {
     alterNamespace: ({ namespace, attributes, unsetAttributes }) =>
       this.#changes.run(async () => {
         const current = await this.get(namespace);
-        const record = recordOf(namespace, changedAttributes(current.attributes, attributes, unsetAttributes));
+        const record = recordOf(
+          namespace,
+          changedAttributes('namespace', current.attributes, attributes, unsetAttributes),
+        );
         const path = paths.namespace(namespace);
         await commit(
           this.#session,

@@ -1,4 +1,12 @@
-import { type Handlers, Mutex, printable, ROW_BYTES_MAX, WalshipError } from '@walship/wire-protocol';
+import {
+  type Handlers,
+  Mutex,
+  printable,
+  ROW_BYTES_MAX,
+  refuse,
+  splitsForbiddenBy,
+  WalshipError,
+} from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
 import { commit, createNode } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';
@@ -66,8 +74,13 @@ export class RegionChanges {
   }
 
   async #split(id: string, chosenKey: Buffer | undefined): Promise<boolean> {
-    const { cluster, session, logger } = this.#context;
+    const { cluster, session, settings, logger } = this.#context;
     const daughters = await this.#assigner.withRegion(id, async (region, owner) => {
+      const forbiddenBy = splitsForbiddenBy(
+        this.#catalog.table(region.table).record.value.schema,
+        settings.splitPolicy,
+      );
+      if (forbiddenBy) refuse(`Table ${region.table} may not split: ${forbiddenBy} forbids it.`);
       if (chosenKey) checkSplitKey(region, chosenKey);
       const { splitKey } = await cluster.call(owner, 'closeRegion', { region: id, forSplit: !chosenKey });
       const key = (chosenKey ?? splitKey)?.toString('base64');

@@ -2,11 +2,13 @@
 import {
   type AlterTableRequest,
   type Attributes,
+  checkRestrictions,
   FAMILY_BYTES_MAX,
   type FamilyChange,
   type FamilySchema,
   FOREVER,
   familyNotFound,
+  type Place,
   printable,
   ROW_BYTES_MAX,
   refuse,
@@ -51,7 +53,7 @@ export function changedSchema(
     version: schema.version + 1,
     readOnly,
     regionBytesMax,
-    attributes: changedAttributes(schema.attributes, change.attributes, change.unsetAttributes),
+    attributes: changedAttributes('table', schema.attributes, change.attributes, change.unsetAttributes),
     families: [...families.values()].sort((a, b) => Buffer.from(a.name).compare(Buffer.from(b.name))),
   };
   if (JSON.stringify(changed).length > SCHEMA_BYTES_MAX) {
@@ -75,10 +77,12 @@ function scopeSwitches(
 }
 
 export function changedAttributes(
+  place: Place,
   current: Attributes,
   set: Attributes = {},
   unset: readonly string[] = [],
 ): Attributes {
+  checkRestrictions(place, set, current);
   for (const name of unset) if (!Object.hasOwn(current, name)) refuse(`There is no attribute ${name} to unset.`);
   return Object.fromEntries(Object.entries({ ...current, ...set }).filter(([name]) => !unset.includes(name)));
 }
@@ -110,7 +114,7 @@ function changedFamily(current: FamilySchema | undefined, change: FamilyChange):
   checkWholeNumber(`VERSIONS of family ${name}`, versions, 1, FOREVER);
   checkWholeNumber(`MIN_VERSIONS of family ${name}`, minVersions, 0, versions);
   checkWholeNumber(`TTL of family ${name}`, ttlSeconds, 1, FOREVER);
-  const attributes = changedAttributes(current?.attributes ?? {}, change.attributes);
+  const attributes = changedAttributes('family', current?.attributes ?? {}, change.attributes);
   return { name, versions, minVersions, ttlSeconds, replicationScope, compression, attributes };
 }
 

@@ -15,6 +15,7 @@ import {
   type WriteRequest,
 } from '@walship/wire-protocol';
 import type { RegionRecord } from '../state/records.js';
+import { cellBytesMaxOf, checkCellSizes } from './cell-size.js';
 import { checkRows, checkStamps, checkWrite, editsStampedAfter } from './checks.js';
 import type { RegionContext } from './context.js';
 import { LatestCells } from './latest-cells.js';
@@ -151,13 +152,16 @@ export class RegionWriter {
   }
 
   #stamp({ conditions }: WriteRequest, block: Buffer, { families, unresolved, hasDeletes }: BlockSummary): Prepared {
-    const { clock } = this.#context;
+    const { clock, settings } = this.#context;
+    const cellBytesMax = cellBytesMaxOf(settings);
+    checkCellSizes(block, cellBytesMax);
     const lowestMs = clock.nowMs();
     const aheadMs = clock.stamp(block, hasDeletes || unresolved);
     if (!unresolved && !conditions) return { block, families, lowestMs, aheadMs };
 
     const pendingBlocks = this.#pending.map((pending) => pending.block);
-    const resolved = resolve(block, conditions ?? [], this.#store.schema, new LatestCells(this.#store, pendingBlocks));
+    const latest = new LatestCells(this.#store, pendingBlocks);
+    const resolved = resolve(block, conditions ?? [], this.#store.schema, latest, cellBytesMax);
     return { ...resolved, families: inspectBlock(resolved.block).families, lowestMs, aheadMs };
   }
 

@@ -19,6 +19,7 @@ import {
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
+import { checkCellSizes } from './cell-size.js';
 import { columnKey, type LatestCell, type LatestCells } from './latest-cells.js';
 import { SKIPPED } from './outcomes.js';
 
@@ -48,8 +49,9 @@ export function resolve(
   conditions: readonly Condition[],
   schema: TableSchema,
   latest: LatestCells,
+  cellBytesMax: number,
 ): Resolved {
-  const resolver = new Resolver(request, schema, latest);
+  const resolver = new Resolver(request, schema, latest, cellBytesMax);
   const guards = new Map<number, Condition[]>();
   for (const condition of conditions) guards.set(condition.edit, [...(guards.get(condition.edit) ?? []), condition]);
   for (let edit = 0, index = 0; edit < request.length; edit = editEnd(request, edit), index++) {
@@ -67,14 +69,16 @@ class Resolver {
   readonly #request: Buffer;
   readonly #schema: TableSchema;
   readonly #latest: LatestCells;
+  readonly #cellBytesMax: number;
   readonly #block: BlockBuilder;
   readonly #outcomes: BlockBuilder;
   #hasOutcomes = false;
 
-  constructor(request: Buffer, schema: TableSchema, latest: LatestCells) {
+  constructor(request: Buffer, schema: TableSchema, latest: LatestCells, cellBytesMax: number) {
     this.#request = request;
     this.#schema = schema;
     this.#latest = latest;
+    this.#cellBytesMax = cellBytesMax;
     this.#block = new BlockBuilder(request.length * 2);
     this.#outcomes = new BlockBuilder(request.length * 2);
   }
@@ -134,6 +138,7 @@ class Resolver {
     }
     block.endEdit();
     const resolved = block.buffer.subarray(start, block.length);
+    checkCellSizes(resolved, this.#cellBytesMax);
     if (hasOtherCells) this.#latest.add(resolved);
     else this.#latest.addResults(resolved, results);
   }

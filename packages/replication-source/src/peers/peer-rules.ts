@@ -2,6 +2,7 @@ import { parseClusterKey } from '@walship/coord';
 import {
   canonicalTableName,
   checkNamespaceName,
+  checkRestrictions,
   type ListAction,
   messageOf,
   namespaceOf,
@@ -56,13 +57,16 @@ export function newPeer(id: string, identity: string, options: PeerOptions): Pee
   const target: unknown = given.clusterKey ?? given.sink;
   if (typeof target !== 'string') refuse(`A peer's cluster key or sink is text, not ${shown(target)}.`);
   if (given.clusterKey !== undefined) checkClusterKey(given.clusterKey);
-  return checked({ ...blank, replicateAll: !given.tableCfs && !given.namespaces, ...given, id, identity });
+  return checked(
+    { ...blank, replicateAll: !given.tableCfs && !given.namespaces, ...given, id, identity },
+    blank.config,
+  );
 }
 
 /** Throws, naming the rule, for a change that the peer cannot take. */
 export function changedPeer(peer: Peer, change: PeerChange): Peer {
   if (change?.type === 'resync') return withOwed(peer, 'resyncAt');
-  return withAdmissions(peer, checked({ ...peer, ...changedFields(peer, change) }));
+  return withAdmissions(peer, checked({ ...peer, ...changedFields(peer, change) }, peer.config));
 }
 
 function changedFields(peer: Peer, change: PeerChange): Partial<Peer> {
@@ -133,7 +137,7 @@ function united(listed: readonly string[] | undefined, families: readonly string
   return listed?.length === 0 || families.length === 0 ? [] : [...new Set([...(listed ?? []), ...families])];
 }
 
-function checked(draft: Peer): Peer {
+function checked(draft: Peer, heldConfig: Peer['config']): Peer {
   const peer: Peer = {
     ...draft,
     namespaces: checkedNamespaces(draft.namespaces),
@@ -153,6 +157,8 @@ function checked(draft: Peer): Peer {
     refuse(`A peer's bandwidth is a whole number of bytes a second, or 0, not ${shown(peer.bandwidth)}.`);
   }
   checkLists(peer);
+  // A sink gives its config a meaning of its own.
+  if (peer.clusterKey) checkRestrictions('peer', peer.config, heldConfig);
   settingsFor(peer, DEFAULT_REPLICATION_SETTINGS);
   if (Buffer.byteLength(JSON.stringify(peer)) > PEER_BYTES_MAX) {
     refuse(`A peer's configuration may take ${PEER_BYTES_MAX} bytes. List namespaces in place of their tables.`);

@@ -9,6 +9,7 @@ import {
   type RequestOf,
   type TableSchema,
   WalshipError,
+  withoutRefused,
 } from '@walship/wire-protocol';
 import type { FamilyRules, LoadHBase } from '../hbase-peer/protocol.js';
 import type { CredentialFor } from './credentials.js';
@@ -55,7 +56,7 @@ async function prepareOn(
   splits: readonly Buffer[],
   requestId: string,
 ): Promise<readonly FamilyRules[]> {
-  const { name: table, families, readOnly, regionBytesMax, attributes } = schema;
+  const { name: table, families, readOnly, regionBytesMax, attributes } = withoutRefused(schema).schema;
   const remote = await Cluster.open(key, { timeoutMs: PEER_TIMEOUT_MS, credential: () => credential });
   try {
     // A credential that may only replicate can use a table that is there, and cannot make one.

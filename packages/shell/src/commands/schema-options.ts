@@ -5,6 +5,7 @@ import {
   type FamilySchema,
   type FamilySettings,
   FOREVER,
+  restrictionOn,
   TABLE_TUNING,
   type TableOptions,
   type TableSchema,
@@ -44,6 +45,11 @@ function scope(value: Value, name: string): 0 | 1 {
   return Number(value) as 0 | 1;
 }
 
+/** For an option that can never be obeyed, with the advice that the master would give. */
+function restricted(name: string): Reader<undefined> {
+  return refused(restrictionOn(name)?.instead ?? '');
+}
+
 const FREE_ATTRIBUTES = { METADATA: textHash, CONFIGURATION: textHash, CONFIG: textHash };
 
 export const FAMILY_OPTIONS = {
@@ -57,19 +63,17 @@ export const FAMILY_OPTIONS = {
   ...tuningReaders(FAMILY_TUNING),
   NEW_VERSION_BEHAVIOR: tuning,
   KEEP_DELETED_CELLS: refused('A deleted cell cannot be read at any time range.', /^false$/i),
-  ENCRYPTION: refused('Encrypt the filesystem instead.'),
-  ENCRYPTION_KEY: refused('Encrypt the filesystem instead.'),
+  ENCRYPTION: restricted('ENCRYPTION'),
+  ENCRYPTION_KEY: restricted('ENCRYPTION_KEY'),
 };
-
-const NO_COPROCESSORS = refused('Servers load no code that a command names.');
 
 export const TABLE_OPTIONS = {
   READONLY: flag,
   MAX_FILESIZE: atLeast(1),
   ...FREE_ATTRIBUTES,
   ...tuningReaders(TABLE_TUNING),
-  COPROCESSOR: NO_COPROCESSORS,
-  coprocessor: NO_COPROCESSORS,
+  COPROCESSOR: restricted('COPROCESSOR'),
+  coprocessor: restricted('coprocessor'),
 };
 
 export function familyOf(given: Hash): [string, FamilySettings] {
