@@ -20,6 +20,7 @@ export function judgePeer(
   nowMs: number,
 ): Judgement {
   if (peer.state === 'DISABLED') return { health: 'paused', reason: peer.error };
+  if (peer.isHeld) return { health: 'stalled', reason: peer.error };
 
   const silent = servers.filter(({ sink }) => sink === null);
   const heard = peer.queues.filter(({ server }) => !silent.some(({ name }) => name === server));

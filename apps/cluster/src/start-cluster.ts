@@ -10,6 +10,7 @@ import { checkSettings } from './config/read-settings.js';
 import type { Settings, SettingValues } from './config/settings.js';
 import { coordinatorDir, mayHostCoordinator } from './data-dir.js';
 import { oneLine, SetupError } from './errors.js';
+import { notePort } from './free-port.js';
 import { withoutRepeats } from './log-repeats.js';
 import { type FolderGate, openGate } from './security/folder-gate.js';
 import { type RunningServer, startServer } from './server.js';
@@ -124,6 +125,7 @@ class InProcessCluster implements LocalCluster {
       onFatal,
       connectionsMax: withinDescriptors(4096, 1 / 4),
     });
+    await notePort(this.dataDir, port);
     this.#key = { hosts: [{ host: '127.0.0.1', port: this.#coordinator.port }], parent };
   }
 

@@ -56,6 +56,8 @@ export interface PeerView {
   readonly health: Health;
   /** Why it is stalled or unknown. */
   readonly reason: string | null;
+  /** Whether its cluster ships nothing until `walship adopt`. The reason then gives the commands. */
+  readonly isHeld?: boolean;
   readonly warning: string | null;
   readonly lagMs: number;
   readonly backlogBytes: number;

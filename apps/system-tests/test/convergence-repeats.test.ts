@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { compact, horizonOf, horizonPasses, idOf, settle, startSite, topology } from './convergence-sites.js';
+import { adopt } from './lineage-sites.js';
 import { frontOf, type Site } from './replication-sites.js';
 
 async function watermarkPasses(site: Site, path: Site[], ms = Date.now()) {
@@ -31,6 +32,7 @@ test("a restored cluster's edits arrive, though its clock is behind the original
   await watermarkPasses(c, [original, b]);
   await original.cluster.close();
 
+  await adopt(backup);
   const restored = await startSite({ dataDir: backup, wallMs, tables: [] });
   await restored.put('x');
   await restored.admin.enablePeer('b');

@@ -186,8 +186,8 @@ export class PeerAdmin {
   }
 
   async replicationStatus(options: CallOptions = {}): Promise<ReplicationStatus> {
-    const { peers, servers, horizon } = await this.#firstAnswer('replicationStatus', options);
-    return { peers, servers, horizon };
+    const { peers, servers, horizon, hold } = await this.#firstAnswer('replicationStatus', options);
+    return { peers, servers, horizon, ...(hold && { hold }) };
   }
 
   /** Stores a change that a sink keeps refusing, by the id that status gives, and lets those behind it flow. */

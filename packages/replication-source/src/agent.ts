@@ -17,6 +17,7 @@ import { Copier } from './copying/copier.js';
 import { HBaseTarget } from './hbase-peer/hbase-target.js';
 import type { LoadHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
+import type { Hold } from './lineage/hold.js';
 import type { Members } from './members.js';
 import type { CredentialFor } from './peers/credentials.js';
 import { verifyCluster } from './peers/identity.js';
@@ -38,6 +39,7 @@ export interface AgentOptions {
   readonly clusterId: string;
   readonly dataDir: string;
   readonly host: SourceHost;
+  readonly hold: Hold;
   readonly members: Members;
   readonly peers: PeerStore;
   readonly store: QueueStore;
@@ -84,6 +86,7 @@ export class Agent {
       await shipper.reconcile(() => peers.list(watcher)).finally(() => this.copier.adjust());
       await this.sinkHost.follow(shipper.peers);
     });
+    options.hold.on('held', this.#peers.trigger);
     const enforce = paced(() => this.retention.enforce(), this.#closed.signal);
     const clean = paced(() => cleanLogs(session, host), this.#closed.signal);
     this.#limiter = chores.add('keep logs within their limit', enforce);

@@ -1,5 +1,7 @@
 export type { HBaseProtocol } from './hbase-peer/protocol.js';
 export type { DeadLogs, SourceHost } from './host.js';
+export { withRefill } from './lineage/refill.js';
+export { adoptAsOriginal } from './lineage/sender-record.js';
 export { readAllQueues, type StoredQueue } from './queues/stored-queue.js';
 export { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings } from './settings.js';
 export { ReplicationSource, type ReplicationSourceOptions } from './source.js';

@@ -15,6 +15,7 @@ import { awaitReplication, DELIVERY_WAIT_MS } from './barrier.js';
 import { type LoadHBase, withoutHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
 import { InboundPaths } from './inbound.js';
+import { Hold } from './lineage/hold.js';
 import { Members } from './members.js';
 import { type CredentialFor, withoutCredentials } from './peers/credentials.js';
 import { peerCommands } from './peers/peer-commands.js';
@@ -38,6 +39,8 @@ export interface ReplicationSourceOptions {
   readonly clusterId: string;
   /** The cluster's folder, where changes that are set aside are kept. */
   readonly dataDir: string;
+  /** Whether the coordinator took whichever port was free. */
+  readonly hasFreePort?: boolean;
   readonly settings?: Partial<ReplicationSettings>;
   /** The sinks that a peer may name. */
   readonly sinks?: Sinks;
@@ -63,6 +66,7 @@ export class ReplicationSource {
   readonly #settings: ReplicationSettings;
   readonly #peers: PeerStore;
   readonly #store: QueueStore;
+  readonly #hold: Hold;
   readonly #verifier: Verifier;
   /** Resolves at the start, or at a close that comes without one. */
   readonly #begun: Promise<void>;
@@ -76,8 +80,9 @@ export class ReplicationSource {
     this.#settings = { ...DEFAULT_REPLICATION_SETTINGS, ...options.settings };
     this.#peers = new PeerStore(session);
     this.#store = new QueueStore(session, rpc.name);
+    this.#hold = new Hold({ ...options, key: options.cluster.key });
     this.inbound = new InboundPaths(session, (error) => logger.warn({}, `Cannot read watermarks: ${messageOf(error)}`));
-    const parts = { peers: this.#peers, inbound: this.inbound };
+    const parts = { peers: this.#peers, inbound: this.inbound, hold: this.#hold };
     this.#verifier = new Verifier({ ...this.#options, ...parts, running: () => this.#running as Running });
     this.#begun = new Promise((resolve) => {
       this.#begin = resolve;
@@ -100,9 +105,10 @@ export class ReplicationSource {
 
   /** Never waits for a peer. */
   async start(host: SourceHost): Promise<void> {
+    if (!this.#closing) await this.#hold.start();
     if (this.#closing) return;
     const { sinks = {}, loadHBase = withoutHBase, ...options } = this.#options;
-    const parts = { host, sinks, settings: this.#settings, peers: this.#peers, store: this.#store };
+    const parts = { host, sinks, settings: this.#settings, peers: this.#peers, store: this.#store, hold: this.#hold };
     const members = new Members(options.session, options.cluster);
     const agent = new Agent({ ...options, ...parts, loadHBase, members });
     this.#running = { host, agent, timekeeper: new Timekeeper({ ...options, ...parts, members }, options.logger) };
@@ -116,6 +122,7 @@ export class ReplicationSource {
       this.#running?.agent.close(this.#stopping()),
       this.#running?.timekeeper.close(),
       this.inbound.close(),
+      this.#hold.close(),
       this.#verifier.close(),
     ]).then(() => {});
     this.#begin();
@@ -124,7 +131,7 @@ export class ReplicationSource {
 
   #serve(): void {
     const { session, rpc, cluster, clusterId, sinks = {}, logger } = this.#options;
-    const [peers, settings, inbound] = [this.#peers, this.#settings, this.inbound];
+    const [peers, settings, inbound, hold] = [this.#peers, this.#settings, this.inbound, this.#hold];
     const members = new Members(session, cluster);
     const running = (): Running => this.#running as Running;
 
@@ -135,18 +142,28 @@ export class ReplicationSource {
         cluster,
         clusterId,
         sinks,
+        hold,
         loadHBase: this.#options.loadHBase ?? withoutHBase,
         credentialFor: this.#options.credentialFor,
         introduce: (peer) => running().timekeeper.introduce(peer),
         plan: (peer, signal) => running().agent.copier.plan(peer, signal),
       }),
       ...this.#verifier.sourceHandlers,
-      ...setAsideCommands({ peers, members, dataDir: this.#options.dataDir, sinkHost: () => running().agent.sinkHost }),
+      ...setAsideCommands({
+        peers,
+        members,
+        hold,
+        dataDir: this.#options.dataDir,
+        sinkHost: () => running().agent.sinkHost,
+      }),
       async waitForReplication({ id, marks: earlier }) {
         const marks = { ...earlier };
-        const done = await within(2 * DELIVERY_WAIT_MS, async (signal) =>
-          awaitReplication({ session, members }, await peers.get(id), marks, signal),
-        );
+        const done = await within(2 * DELIVERY_WAIT_MS, async (signal) => {
+          const [peer] = await Promise.all([peers.get(id), hold.refresh()]);
+          hold.check();
+          return awaitReplication({ session, members }, peer, marks, signal);
+        });
+        hold.check();
         if (done) await running().timekeeper.checkpoint(await peers.get(id));
         return { done: done === true, marks };
       },
@@ -156,7 +173,7 @@ export class ReplicationSource {
       ...this.#verifier.peerHandlers,
       async replicationStatus() {
         const [listed] = await Promise.all([peers.list(), inbound.refresh()]);
-        const status = await replicationStatus({ session, members, settings, logger, ...running() }, listed);
+        const status = await replicationStatus({ session, members, settings, hold, logger, ...running() }, listed);
         return { ...status, horizon: inbound.horizon };
       },
       async refreshPeers() {

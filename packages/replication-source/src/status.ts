@@ -12,7 +12,9 @@ import {
 } from '@walship/wire-protocol';
 import { within } from './abortable.js';
 import type { Agent } from './agent.js';
+import { historyOf } from './copying/history.js';
 import type { SourceHost } from './host.js';
+import type { Hold } from './lineage/hold.js';
 import type { Members } from './members.js';
 import { readAllQueues, type StoredQueue } from './queues/stored-queue.js';
 import type { ReplicationSettings } from './settings.js';
@@ -26,6 +28,7 @@ export interface StatusContext {
   readonly members: Members;
   readonly host: SourceHost;
   readonly agent: Agent;
+  readonly hold: Hold;
   readonly settings: ReplicationSettings;
   readonly logger: Logger;
 }
@@ -37,14 +40,18 @@ export async function replicationStatus(
   context: StatusContext,
   peers: readonly Peer[],
 ): Promise<Omit<ReplicationStatus, 'horizon'>> {
-  const { session, members, settings, agent } = context;
+  const { session, members, settings, agent, hold } = context;
   // Stored state first: whatever has been taken over since then shows in its heir's report.
   const stored = await readAllQueues(session);
   const reports = await Promise.all((await members.list()).map((server) => reportOf(context, server)));
   const reported = reports.flatMap(({ queues }) => queues);
   const verifies = reports.flatMap((report) => report.verifies).sort((a, b) => b.atMs - a.atMs);
   // Copies last: a queue that has let go of its logs was owed a resync before it did.
-  const [holdings] = await Promise.all([agent.retention.status().catch(() => undefined), agent.copier.refresh()]);
+  const [holdings] = await Promise.all([
+    agent.retention.status().catch(() => undefined),
+    agent.copier.refresh(),
+    hold.refresh(),
+  ]);
 
   const statusOf = async (peer: Peer): Promise<PeerStatus> => {
     const queues = reported.filter(({ peerIdentity }) => peerIdentity === peer.identity);
@@ -66,20 +73,28 @@ export async function replicationStatus(
     }
     const backlogs = [...queues, ...copies];
     if (!settings.enabled) errors.add('Replication is off: hbase.replication is false.');
+    const holding = holdings?.get(peer.identity);
+    const warnings = [
+      holding?.warning,
+      agent.copier.isRefilling(peer) && `${historyOf(peer).refill?.reason} It is being refilled.`,
+    ];
     return {
       id: peer.id,
       state: peer.state,
+      ...(hold.message && { isHeld: true }),
       lagMs: Math.max(0, ...backlogs.map(({ lagMs }) => lagMs)),
       backlogBytes: backlogs.reduce((sum, { backlogBytes }) => sum + backlogBytes, 0),
-      error: [...errors].slice(0, 3).join(' ') || null,
+      error: hold.message ?? ([...errors].slice(0, 3).join(' ') || null),
       queues,
       copies,
       verify: verifies.find(({ peerIdentity }) => peerIdentity === peer.identity) ?? null,
-      ...(holdings?.get(peer.identity) ?? { heldBytes: 0, warning: null }),
+      ...(holding ?? { heldBytes: 0 }),
+      warning: warnings.filter(Boolean).join(' ') || null,
       ...(!holdings && { isHeldUnknown: true }),
     };
   };
   return {
+    ...(hold.message && { hold: hold.message }),
     peers: await Promise.all(peers.map(statusOf)),
     servers: reports.map(({ name, sink, error }) => ({ name, sink, error })),
   };

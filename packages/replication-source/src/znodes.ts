@@ -1,4 +1,5 @@
-import { isCoordError, type Session } from '@walship/coord';
+import { posix } from 'node:path';
+import { decodeNode, encodeNode, isCoordError, type Session, type Watcher } from '@walship/coord';
 import { retry } from '@walship/wire-protocol';
 
 export const CLUSTER_ID = '/hbaseid';
@@ -10,6 +11,8 @@ export const PEERS = '/replication/peers';
 export const HOLDERS = '/replication/rs';
 export const COPIES = '/replication/copies';
 export const WATERMARKS = '/replication/watermarks';
+/** Where this cluster runs, and whether it is held. */
+export const SENDER = '/replication/sender';
 /** Ephemeral: the server that sends the watermarks. */
 export const TIMEKEEPER = '/replication/timekeeper';
 /** Beside a dead server's queues, so no peer may have this id. */
@@ -30,4 +33,29 @@ export function untilSettled<T>(session: Session, step: () => Promise<T>): Promi
       when: (error) => isCoordError(error, 'CONNECTION_LOST', 'NO_NODE', 'NODE_EXISTS', 'BAD_VERSION', 'NOT_EMPTY'),
     },
   );
+}
+
+/** No older than this call. */
+export async function readNode<T>(session: Session, path: string, watcher?: Watcher): Promise<T | undefined> {
+  const [, node] = await Promise.all([session.sync(), session.get(path, watcher)]);
+  return node && decodeNode<T>(node.data, path);
+}
+
+/** Changes or creates one znode by compare-and-set, and resolves to whether it differed. `change` may be called again. */
+export async function updateNode<T extends object>(
+  session: Session,
+  path: string,
+  change: (stored: T | undefined) => T | undefined,
+): Promise<boolean> {
+  let isChanged = false;
+  await untilSettled(session, async () => {
+    const node = await session.get(path);
+    const wanted = change(node && decodeNode<T>(node.data, path));
+    const data = wanted && encodeNode(wanted);
+    if (!data || node?.data.equals(data)) return;
+    isChanged = true;
+    if (node) await session.set(path, data, node.stat.version);
+    else await session.ensure(posix.dirname(path)).then(() => session.create(path, data));
+  });
+  return isChanged;
 }

@@ -51,6 +51,7 @@ const kinds = {
   CORRUPT: 'fatal',
   FORMAT_TOO_NEW: 'fatal',
   WRONG_CLUSTER: 'fatal',
+  HELD: 'fatal',
   PEER_DIFFERS: 'fatal',
   PORT_IN_USE: 'fatal',
   INTERNAL: 'fatal',

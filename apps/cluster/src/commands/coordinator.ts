@@ -2,6 +2,7 @@ import { Coordinator } from '@walship/coord';
 import { withinDescriptors } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { coordinatorDir } from '../data-dir.js';
+import { notePort } from '../free-port.js';
 import { stderrLogger } from '../logger.js';
 import { exitWith, runService } from '../process/service.js';
 import { checkListenHost } from '../security/exposure.js';
@@ -27,6 +28,7 @@ export function coordinator({ data, host, port, set }: CoordinatorCommandOptions
       connectionsMax: withinDescriptors(4096, 3 / 4),
       onFatal: exitWith,
     });
+    await notePort(configuration.dataDir, port);
     return { details: ['coordinator', `${host}:${running.port}`], stop: () => running.close() };
   });
 }

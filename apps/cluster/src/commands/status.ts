@@ -29,6 +29,7 @@ interface Report extends ClusterStatus {
   /** What each server has received from other clusters. */
   readonly replication: ReplicationStatus['servers'];
   readonly horizon: ReplicationStatus['horizon'];
+  readonly hold?: string;
 }
 
 export async function status(options: StatusCommand): Promise<void> {
@@ -67,7 +68,7 @@ async function gather({ admin, cluster }: Database): Promise<Report> {
   return { key, ...status, ...replication, replication: servers };
 }
 
-function describe({ key, clusterId, servers, unreachable, peers, replication, horizon }: Report): string {
+function describe({ key, clusterId, servers, unreachable, peers, replication, horizon, hold }: Report): string {
   const serverRows = servers.map((server) => [
     server.name,
     server.isMaster ? 'master' : '',
@@ -84,6 +85,8 @@ function describe({ key, clusterId, servers, unreachable, peers, replication, ho
     peer.isHeldUnknown ? 'unknown' : formatBytes(peer.heldBytes),
   ]);
   const problems = [
+    // Each peer's error says the same.
+    ...(hold && peers.length === 0 ? [hold] : []),
     ...unreachable.map(({ name, error }) => `Server ${name}: ${error.message}`),
     ...servers.flatMap(({ name, problems }) => problems.map((problem) => `Server ${name}: ${problem}`)),
     ...replication

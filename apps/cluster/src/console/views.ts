@@ -10,9 +10,9 @@ const INBOUND_MOVING_MS = 30_000;
 const KEY_BYTES_SHOWN = 128;
 
 export function peerView(peer: PeerReport, history: History | undefined): PeerView {
-  const { id, health, reason, warning, lagMs, backlogBytes, queues, verify } = peer;
+  const { id, health, reason, isHeld, warning, lagMs, backlogBytes, queues, verify } = peer;
   return {
-    ...{ id, health, reason, warning, lagMs, backlogBytes, queues, verify },
+    ...{ id, health, reason, isHeld, warning, lagMs, backlogBytes, queues, verify },
     heldBytes: peer.isHeldUnknown ? null : peer.heldBytes,
     kind: peer.sink !== undefined ? 'sink' : peer.isHBase ? 'hbase' : 'cluster',
     target: peer.sink ?? peer.clusterKey ?? '',

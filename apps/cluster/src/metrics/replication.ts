@@ -45,7 +45,7 @@ export const CLUSTER_FAMILIES: readonly Family<ReplicationReport>[] = [
   [
     'walship_peer_retention_near_limit',
     '1 when the peer nears the limit at which it loses its logs.',
-    byPeer(({ warning, isHeldUnknown }) => (isHeldUnknown ? undefined : +(warning !== null))),
+    byPeer(({ isNearLimit, isHeldUnknown }) => (isHeldUnknown ? undefined : +(isNearLimit === true))),
   ],
   [
     'walship_peer_queues',
@@ -67,6 +67,11 @@ export const CLUSTER_FAMILIES: readonly Family<ReplicationReport>[] = [
   ],
   ['walship_copy_progress_ratio', 'Estimated share of a copy or resync that is done.', byCopy(copiedShare)],
   ['walship_copy_rows', 'Rows that the copy has gone through.', byCopy(({ rowsRead }) => rowsRead)],
+  [
+    'walship_replication_held',
+    '1 while the cluster ships nothing until walship adopt says what it is.',
+    ({ hold }) => +(hold !== undefined),
+  ],
   [
     'walship_horizon_held',
     '1 while replication makes compaction keep deletes and old versions.',

@@ -10,6 +10,9 @@ interface Verdict {
 
 /** All the peers in one line, which is that of the worst. */
 export function verdictOf(peers: readonly PeerView[]): Verdict {
+  const held = peers.find(({ isHeld }) => isHeld);
+  if (held) return { health: 'stalled', headline: 'Replication is held', detail: held.reason ?? '' };
+
   const groups = WORST_FIRST.map((health) => peers.filter((peer) => peer.health === health));
   const worst = groups.find((group) => group.length > 0);
   if (!worst) return { health: 'idle', headline: 'No peers', detail: "Add one with the shell's add_peer." };

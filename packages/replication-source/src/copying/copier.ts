@@ -16,6 +16,7 @@ import type { Sifted } from '../shipping/queue.js';
 import { retellTables } from '../sink-peer/notices.js';
 import { type Account, owesNothing, statusOfDebt, wantsPlan } from './account.js';
 import { Accounts } from './accounts.js';
+import { historyOf } from './history.js';
 import { type PlannerContext, planCopies, pruneRecords } from './planner.js';
 import { type PeerRecord, recordPath } from './records.js';
 import { SinkGate } from './sink-gate.js';
@@ -99,6 +100,13 @@ export class Copier {
         error: (await unopenedRegionOf(this.#context.cluster, debt)) ?? null,
       })),
     );
+  }
+
+  /** Whether the copies of the peer's latest refill are still owed, as of the last refresh. */
+  isRefilling(peer: Peer): boolean {
+    const { refill, resyncAt } = historyOf(peer);
+    const debts = [...(this.#accounts.all.get(peer.identity)?.debts.values() ?? [])];
+    return refill?.at === resyncAt && debts.some(({ copy, unplanned }) => (unplanned ?? copy)?.kind === 'resync');
   }
 
   /** Why this server's shares are stuck. */

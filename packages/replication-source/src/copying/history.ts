@@ -11,6 +11,8 @@ export interface History {
   readonly resyncAt: number;
   /** The revision at which the peer's logs were last let go, or 0. */
   readonly gapAt: number;
+  /** The latest time that the peer was found to have gone back. */
+  readonly refill?: { readonly at: number; readonly reason: string };
 }
 
 type TrackedPeer = Peer & { readonly history?: History };

@@ -3,6 +3,7 @@ import { type Handlers, type Peer, refuse } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import { withoutHistory } from '../copying/history.js';
 import type { LoadHBase } from '../hbase-peer/protocol.js';
+import type { Hold } from '../lineage/hold.js';
 import type { Members } from '../members.js';
 import { findSink, type Sinks } from '../sink-peer/sink-host.js';
 import type { CredentialFor } from './credentials.js';
@@ -20,6 +21,7 @@ export interface PeerCommandsContext {
   readonly cluster: Cluster;
   readonly clusterId: string;
   readonly sinks: Sinks;
+  readonly hold: Hold;
   readonly loadHBase: LoadHBase;
   readonly credentialFor: CredentialFor;
   /** Tells a peer cluster of its link, if it answers promptly. */
@@ -64,6 +66,8 @@ export function peerCommands(
       return announce(signal);
     },
     async setTableReplication(request) {
+      // Enabling creates the table on each peer.
+      if (request.enabled) context.hold.check();
       await setTableReplication(cluster, await peers.list(), request, context);
       return {};
     },

@@ -60,14 +60,14 @@ export class Retention {
   }
 
   /** By peer identity. */
-  async status(): Promise<Map<string, Pick<PeerStatus, 'heldBytes' | 'warning'>>> {
+  async status(): Promise<Map<string, Pick<PeerStatus, 'heldBytes' | 'isNearLimit' | 'warning'>>> {
     const holdings = await this.#measure();
     return new Map(
       holdings.peers.map(({ peer, bytes }) => {
         const limit = this.#limitReached(holdings, bytes, WARNING_FACTOR);
         const warning =
           limit && `It holds ${bytes} bytes of logs. ${limit} At the limit it loses them, and is resynced.`;
-        return [peer.identity, { heldBytes: bytes, warning: warning ?? null }];
+        return [peer.identity, { heldBytes: bytes, ...(limit && { isNearLimit: true }), warning: warning ?? null }];
       }),
     );
   }

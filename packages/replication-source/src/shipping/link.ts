@@ -3,6 +3,7 @@ import type { Lease } from '@walship/coord';
 import { Batch, type Gap } from '@walship/replication-sink';
 import { type EditRecord, type Peer, WalshipError } from '@walship/wire-protocol';
 import { abortable, onAbort } from '../abortable.js';
+import type { Hold } from '../lineage/hold.js';
 import { type ReplicationSettings, settingsFor } from '../settings.js';
 import type { Target } from './target.js';
 import { Width } from './width.js';
@@ -17,6 +18,7 @@ const TIMER_MS_MAX = 2 ** 31 - 1;
 export interface LinkContext {
   readonly clusterId: string;
   readonly lease: Lease;
+  readonly hold: Pick<Hold, 'check'>;
   readonly settings: ReplicationSettings;
   /** This peer's part of `bufferBytesMax`. */
   bufferShareBytes(): number;
@@ -75,11 +77,12 @@ export class Link {
 
   /** Resolves, with the batch and what the sink noted on it, once the sink has acknowledged. */
   async send(records: readonly EditRecord[], signal: AbortSignal, gap?: Gap): Promise<Batch> {
-    const { lease, clusterId } = this.#context;
+    const { lease, hold, clusterId } = this.#context;
     if (this.#settings.bandwidth > 0) await this.#throttle(records, signal);
     // Held after the read, the lease proves that the log is not sealed yet, and so that recovery will keep these records.
     while (!lease.isHeld()) await abortable(lease.held(), signal);
     signal.throwIfAborted();
+    hold.check();
 
     const batch = new Batch(records, { peer: this.#peer, clusterId, signal, gap });
     const write = { startMs: performance.now() };

@@ -3,6 +3,7 @@ import type { LogPosition } from '@walship/wal';
 import { type Logger, type Peer, peerNotFound, type QueueStatus, WalshipError } from '@walship/wire-protocol';
 import { historyOf } from '../copying/history.js';
 import type { SourceHost } from '../host.js';
+import type { Hold } from '../lineage/hold.js';
 import type { QueueStore } from '../queues/queue-store.js';
 import type { StoredQueue } from '../queues/stored-queue.js';
 import type { ReplicationSettings } from '../settings.js';
@@ -16,6 +17,7 @@ export interface ShipperOptions {
   readonly store: QueueStore;
   readonly clusterId: string;
   readonly settings: ReplicationSettings;
+  readonly hold: Hold;
   readonly logger: Logger;
   /** Must not wait for the peer. */
   openTarget(peer: Peer): Target;
@@ -52,7 +54,7 @@ export class Shipper {
     return this.#peers.has(identity);
   }
 
-  /** Undefined unless the peer is enabled. */
+  /** Undefined unless the peer is enabled and the cluster is not held. */
   linkOf(identity: string): Link | undefined {
     return this.#links.get(identity);
   }
@@ -154,15 +156,17 @@ export class Shipper {
 
   /** Every change takes effect before this first waits. */
   async #adopt(peers: readonly Peer[]): Promise<void> {
+    const { settings, hold } = this.#options;
     const wanted = new Map(peers.map((peer) => [peer.identity, peer]));
     const closing: Promise<void>[] = [];
     for (const identity of new Set([...this.#peers.keys(), ...wanted.keys()])) {
       const peer = wanted.get(identity);
-      if (isDeepStrictEqual(peer, this.#peers.get(identity))) continue;
       const old = this.#links.get(identity);
+      const isShipped = peer?.state === 'ENABLED' && settings.enabled && hold.message === undefined;
+      if (isDeepStrictEqual(peer, this.#peers.get(identity)) && isShipped === (old !== undefined)) continue;
       // A peer that is found to be HBase needs another kind of target.
       const usable = peer?.isHBase === this.#peers.get(identity)?.isHBase ? old : undefined;
-      const link = peer?.state === 'ENABLED' && this.#options.settings.enabled ? this.#linkTo(peer, usable) : undefined;
+      const link = isShipped ? this.#linkTo(peer, usable) : undefined;
       for (const queue of this.#queues.values()) {
         if (queue.stored.peerIdentity !== identity) continue;
         if (peer) queue.configure(peer, link);
@@ -179,8 +183,10 @@ export class Shipper {
 
   #linkTo(peer: Peer, existing: Link | undefined): Link {
     existing?.configure(peer);
-    const { clusterId, settings, host, openTarget } = this.#options;
+    const { clusterId, settings, host, hold, openTarget } = this.#options;
     const bufferShareBytes = (): number => settings.bufferBytesMax / Math.max(1, this.#links.size);
-    return existing ?? new Link(peer, openTarget(peer), { clusterId, settings, lease: host.lease, bufferShareBytes });
+    return (
+      existing ?? new Link(peer, openTarget(peer), { clusterId, settings, lease: host.lease, hold, bufferShareBytes })
+    );
   }
 }

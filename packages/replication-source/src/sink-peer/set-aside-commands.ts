@@ -1,4 +1,5 @@
 import { type Handlers, type Peer, refuse, type SetAsideChange } from '@walship/wire-protocol';
+import type { Hold } from '../lineage/hold.js';
 import type { Members } from '../members.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import { describeFailure } from './secrets.js';
@@ -9,6 +10,7 @@ import { changeOf } from './trouble.js';
 export interface SetAsideContext {
   readonly peers: PeerStore;
   readonly members: Members;
+  readonly hold: Hold;
   readonly dataDir: string;
   sinkHost(): SinkHost;
 }
@@ -53,6 +55,7 @@ export function setAsideCommands(
     async replaySetAside({ id, change: wanted }, _body, { signal }) {
       const { peer, folder } = await find(id);
       if (wanted !== undefined) await checkIsSetAside(folder, wanted);
+      context.hold.check();
       const target = sinkHost().targetOf(peer);
       if (!target) refuse(`Peer '${id}' is disabled, or a server lacks its sink. See status 'replication'.`);
       let replayed = 0;

@@ -34,8 +34,13 @@ export function awaitCatchUp(
     const name = link === 0 ? `Peer '${via.id}'` : `The way back, peer '${via.id}' of ${cluster.key},`;
     if (link >= firstLink) {
       const request = { id: via.id, marks: link === firstLink ? firstMarks : undefined };
-      const { done, marks } = await cluster.callAny('waitForReplication', request, CALL);
-      if (!done) return { next: { link, marks }, trouble: await troubleOf(cluster, via, name) };
+      try {
+        const { done, marks } = await cluster.callAny('waitForReplication', request, CALL);
+        if (!done) return { next: { link, marks }, trouble: await troubleOf(cluster, via, name) };
+      } catch (error) {
+        if (!isWalshipError(error, 'HELD')) throw error;
+        return { next: { link, marks: {} }, trouble: { cause: `${name} is stuck: ${error.message}.`, patienceMs: 0 } };
+      }
     }
     if (via.clusterId === home.clusterId || via.clusterKey === undefined || via.isHBase) return {};
     const onward = remotes.using(via.clusterKey, async (there) => {

@@ -12,6 +12,7 @@ import { within } from '../abortable.js';
 import type { Agent } from '../agent.js';
 import type { SourceHost } from '../host.js';
 import type { InboundPaths } from '../inbound.js';
+import type { Hold } from '../lineage/hold.js';
 import type { CredentialFor } from '../peers/credentials.js';
 import { leadsToHBase, verifyCluster } from '../peers/identity.js';
 import type { PeerStore } from '../peers/peer-store.js';
@@ -31,6 +32,7 @@ export interface VerifierOptions {
   readonly peers: PeerStore;
   readonly credentialFor: CredentialFor;
   readonly inbound: InboundPaths;
+  readonly hold: Hold;
   /** Only called once the server has started. */
   readonly running: () => { readonly host: SourceHost; readonly agent: Agent };
 }
@@ -125,6 +127,7 @@ export class Verifier {
   ): Promise<ResponseOf<'repairRows'>> {
     const families = request.families.map(({ name }) => name);
     const send = async (remote: Remote): Promise<ResponseOf<'repairRows'>> => {
+      this.#options.hold.check();
       const link = this.#options.running().agent.linkOf(remote.peer.identity);
       if (!link) throw new WalshipError('BAD_REQUEST', `Peer '${id}' is disabled. Enable it, and repair again.`);
       const side = await this.#side(request);

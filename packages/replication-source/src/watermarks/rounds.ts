@@ -3,6 +3,7 @@ import type { Session } from '@walship/coord';
 import { type LogMark, type Peer, type RequestOf, WalshipError } from '@walship/wire-protocol';
 import { awaitReplication } from '../barrier.js';
 import type { SourceHost } from '../host.js';
+import type { Hold } from '../lineage/hold.js';
 import type { Members } from '../members.js';
 import type { CredentialFor } from '../peers/credentials.js';
 import { type FoundCluster, verifyCluster } from '../peers/identity.js';
@@ -25,6 +26,7 @@ export interface RoundsContext extends CheckpointContext {
   readonly members: Members;
   readonly peers: PeerStore;
   readonly host: SourceHost;
+  readonly hold: Hold;
   readonly clusterId: string;
   readonly settings: ReplicationSettings;
   readonly credentialFor: CredentialFor;
@@ -129,6 +131,7 @@ export class Rounds {
       ledger.sequence = Math.max(ledger.sequence, answer.sequence);
       if (!host.isFarAhead(answer.clockMs)) ledger.floorMs = Math.max(ledger.floorMs, answer.clockMs);
     });
+    if (checkpoint) this.#context.hold.check();
     await checkpoint?.(ownMs);
     return marks;
   }

@@ -40,23 +40,26 @@ export class Timekeeper {
     this.#logger = logger;
     this.#rounds = new Rounds(context);
     setMaxListeners(0, this.#closing.signal);
-    context.session.ended.addEventListener('abort', () => void this.close());
     this.#reconciler = new Reconciler(context.session, (watcher) => this.#reconcile(watcher), {
       onError: (error) => logger.warn({}, `Cannot keep watermarks: ${messageOf(error)}`),
     });
+    context.session.ended.addEventListener('abort', () => void this.close());
+    // A held cluster tells its peers nothing, not even that they are removed.
+    if (context.hold.message === undefined) context.hold.on('held', () => void this.close());
+    else void this.close();
   }
 
   /** Any server may. A peer that does not answer promptly is left to the elected one. */
   async introduce(peer: Peer): Promise<void> {
     const courier = this.#rounds.courierTo(peer);
-    if (!courier) return;
+    if (!courier || this.#closing.signal.aborted) return;
     await within(ANNOUNCE_MS_MAX, (signal) => this.#rounds.announce(peer, courier, signal)).catch(() => {});
     courier.close();
   }
 
   /** Gives a sink that takes checkpoints one now, unless it is too far behind for that to be prompt. Any server may. */
   async checkpoint(peer: Peer): Promise<void> {
-    if (peer.state !== 'ENABLED' || !checkpointedSink(this.#context, peer)) return;
+    if (this.#closing.signal.aborted || peer.state !== 'ENABLED' || !checkpointedSink(this.#context, peer)) return;
     await within(CHECKPOINT_MS_MAX, (signal) => this.#rounds.run(peer, undefined, () => true, signal)).catch(() => {});
   }
 

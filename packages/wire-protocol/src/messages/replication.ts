@@ -159,12 +159,16 @@ export interface VerifyStatus extends VerifyNote {
 export interface PeerStatus extends Backlog {
   readonly id: string;
   readonly state: PeerState;
+  /** Set while the whole cluster is held. `error` then says why, and what to run. */
+  readonly isHeld?: boolean;
   readonly copies: readonly CopyStatus[];
   /** The flushed logs that are kept for it. Peers share those that several need. */
   readonly heldBytes: number;
   /** Set if those could not be measured. */
   readonly isHeldUnknown?: boolean;
   /** Set when those near the retention limit. */
+  readonly isNearLimit?: boolean;
+  /** What an operator should know of a peer that is not stuck: that limit, a refill, or edits that only it still holds. */
   readonly warning: string | null;
   readonly queues: readonly QueueStatus[];
   /** The latest that a live server has heard of. */
@@ -264,6 +268,8 @@ function describeHolder(holder: HorizonHolder): string {
 }
 
 export interface ReplicationStatus {
+  /** Set while the cluster ships nothing, because it may be a copy or has gone back. It says why, and what to run. */
+  readonly hold?: string;
   readonly horizon: HorizonStatus;
   readonly peers: readonly PeerStatus[];
   readonly servers: readonly ServerReplicationStatus[];

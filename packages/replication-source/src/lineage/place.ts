@@ -1,0 +1,56 @@
+/** Where a cluster runs, and whether that is still where it ran. A copy has everything else in common with its original. */
+import { realpath, stat } from 'node:fs/promises';
+import { type Address, parseClusterKey } from '@walship/coord';
+
+/** The names by which a machine knows itself. */
+const OWN_HOST = /^(localhost|127\.0\.0\.1|::1)$/i;
+
+/** What the filesystem knows a folder by. Copying the files gives them another. */
+interface FolderIdentity {
+  readonly path: string;
+  readonly device: string;
+  readonly inode: string;
+  /** Absent where the filesystem does not keep it. */
+  readonly bornAtNs?: string;
+}
+
+export interface Place {
+  readonly key: string;
+  /** Whether the coordinator took whichever port was free, which then says nothing about the cluster. */
+  readonly hasFreePort?: boolean;
+  /** Absent from `walship adopt` until the next start. */
+  readonly folder?: FolderIdentity;
+  /** When the coordinator was given the cluster's id. It is the same under each of that coordinator's addresses. */
+  readonly registeredAtMs?: number;
+}
+
+export async function identifyFolder(folder: string): Promise<FolderIdentity> {
+  const [path, { dev, ino, birthtimeNs, ctimeNs }] = await Promise.all([
+    realpath(folder),
+    stat(folder, { bigint: true }),
+  ]);
+  // Without a time of birth, Node gives zero or the time of the last change.
+  const isBirthKnown = birthtimeNs > 0n && birthtimeNs !== ctimeNs;
+  return { path, device: `${dev}`, inode: `${ino}`, ...(isBirthKnown && { bornAtNs: `${birthtimeNs}` }) };
+}
+
+/** False if the cluster may be a copy of the one that ran at `before`. */
+export function isSamePlace(before: Place, now: Place): boolean {
+  const [old, key] = [parseClusterKey(before.key), parseClusterKey(now.key)];
+  const share = (part: (address: Address) => unknown): boolean =>
+    old.hosts.some((a) => key.hosts.some((b) => part(a) === part(b)));
+  if (old.parent !== key.parent) return false;
+  if (share(({ host, port }) => `${OWN_HOST.test(host) ? '' : host.toLowerCase()}:${port}`)) return true;
+  if (!before.hasFreePort && !now.hasFreePort && !share(({ port }) => port)) return false;
+  // Only the address is new, as when a container is rescheduled.
+  return (
+    isSameFolder(before.folder, now.folder) && (before.registeredAtMs ?? now.registeredAtMs) === now.registeredAtMs
+  );
+}
+
+/** A volume that is mounted again keeps its path, and a folder that is renamed its device. A snapshot keeps neither. */
+function isSameFolder(a: FolderIdentity | undefined, b: FolderIdentity | undefined): boolean {
+  if (!a || !b) return true;
+  const isAsOld = !a.bornAtNs || !b.bornAtNs || a.bornAtNs === b.bornAtNs;
+  return a.inode === b.inode && isAsOld && (a.path === b.path || a.device === b.device);
+}

@@ -1,0 +1,33 @@
+/** The znode that says whether this cluster may ship in the name of its id. */
+import { randomUUID } from 'node:crypto';
+import { type ClusterKey, formatClusterKey, type Session, type Watcher } from '@walship/coord';
+import { readNode, SENDER, updateNode } from '../znodes.js';
+import type { Place } from './place.js';
+
+export interface SenderRecord {
+  /** Where it last ran without being held. */
+  readonly place?: Place;
+  /** Why it ships nothing. Only `walship adopt` takes this away. */
+  readonly heldBecause?: string;
+  /** New with each `walship adopt --as original`. */
+  readonly adoption?: string;
+}
+
+/** No older than this call. */
+export async function readSender(session: Session, watcher?: Watcher): Promise<SenderRecord> {
+  return (await readNode<SenderRecord>(session, SENDER, watcher)) ?? {};
+}
+
+/** `change` may be called more than once. Resolves to whether it changed anything. */
+export function updateSender(session: Session, change: (record: SenderRecord) => SenderRecord): Promise<boolean> {
+  return updateNode<SenderRecord>(session, SENDER, (record = {}) => change(record));
+}
+
+/**
+ * Declares that the cluster under `key` is the cluster itself, and no copy of it. It ships again, and its peers take
+ * its history for the true one. Call it with the servers stopped.
+ */
+export async function adoptAsOriginal(session: Session, key: ClusterKey | string): Promise<void> {
+  const adopted = { place: { key: typeof key === 'string' ? key : formatClusterKey(key) }, adoption: randomUUID() };
+  await updateSender(session, () => adopted);
+}
