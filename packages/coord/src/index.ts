@@ -11,5 +11,6 @@ export type { Stat } from './protocol/messages.js';
 export { Lease } from './recipes/lease.js';
 export { lockHolder, tryLock } from './recipes/lock.js';
 export { Reconciler, type ReconcilerOptions } from './recipes/reconciler.js';
+export { Ballast } from './server/ballast.js';
 export { Coordinator, type CoordinatorOptions } from './server/coordinator.js';
 export type { CoordinatorGate } from './server/gate.js';

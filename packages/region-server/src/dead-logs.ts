@@ -1,46 +1,100 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isCoordError, type Session } from '@walship/coord';
-import { comparePositions, type LogFolder, type LogPosition, WalError } from '@walship/wal';
-import { WalshipError } from '@walship/wire-protocol';
-import { paths, type SealedLog, type ServerLogRecord } from './state/records.js';
-import { commit, createNode, readNode, setNode } from './state/znodes.js';
+import { comparePositions, isDamage, type LogFolder, type LogPosition, WalError } from '@walship/wal';
+import { parseServerName, WalshipError } from '@walship/wire-protocol';
+import type { ClusterState } from './state/cluster-state.js';
+import {
+  type LogProgressRecord,
+  type PastLogsRecord,
+  paths,
+  type SealedLog,
+  type SealRecord,
+  type ServerLogRecord,
+} from './state/records.js';
+import { createNode, readNode, setNode } from './state/znodes.js';
 
 const RESTORE_SETTLE_MS = 1000;
+const PAST_LOGS_MAX = 1000;
+
+export async function readLogState(
+  session: Session,
+  server: string,
+): Promise<{ progress?: LogProgressRecord; seal?: SealRecord }> {
+  const [progress, seal] = await Promise.all([
+    readNode<LogProgressRecord>(session, paths.progress(server)),
+    readNode<SealRecord>(session, paths.seal(server)),
+  ]);
+  return { progress: progress?.value, seal: seal?.value };
+}
+
+/** Why a region stays closed. */
+export function lostEdits(cause: WalError): WalshipError {
+  const remedy = 'If there is no copy, stop the servers and run walship recover --accept-loss.';
+  return new WalshipError('CORRUPT', `It may have lost acknowledged edits. ${cause.message} ${remedy}`, { cause });
+}
 
 /** The logs of dead servers: sealed, then replayed, then retired to the archive, then forgotten. */
 export class DeadLogs {
   readonly #session: Session;
+  readonly #state: ClusterState;
   readonly #logs: LogFolder;
   readonly #sealing = new Map<string, Promise<SealedLog>>();
   readonly #damaged = new Set<string>();
 
-  constructor(session: Session, logs: LogFolder) {
-    this.#session = session;
+  constructor(state: ClusterState, logs: LogFolder) {
+    this.#session = state.session;
+    this.#state = state;
     this.#logs = logs;
   }
 
   /**
    * Where a dead server's log ends, for everyone and for good. Its owner may only be paused, and write more when it
    * wakes, but it acknowledges and ships nothing without its lease, so nothing past the seal was ever seen.
+   * It rejects while the log's end is missing or damaged, since a restored file may reach further than is known.
    */
   async seal(server: string): Promise<LogPosition> {
-    return (await this.sealed(server)).end;
+    return (await this.#sealed(server)).end;
   }
 
-  sealed(server: string): Promise<SealedLog> {
-    let sealing = this.#sealing.get(server);
-    if (!sealing) {
-      sealing = this.#seal(server).finally(() => this.#sealing.delete(server));
-      this.#sealing.set(server, sealing);
+  /** What a region's next owner must know of this log. A region that had flushed all its edits needs no seal. */
+  async handOver(server: string, region: string): Promise<{ readonly end: LogPosition; readonly log?: SealedLog }> {
+    try {
+      const log = await this.#sealed(server);
+      return { end: log.end, log };
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      const { progress } = await readLogState(this.#session, server);
+      if (!progress?.unflushed || Object.hasOwn(progress.unflushed, region)) throw lostEdits(error);
+      return { end: progress.end };
     }
-    return sealing;
   }
 
   /** Archives a log that no region needs any more. */
   async retire(server: string): Promise<void> {
-    const { firstFile } = await this.sealed(server);
+    const { firstFile, end } = await this.#sealed(server).catch(async (error) => {
+      // No region depends on its lost end, so its progress covers every edit that a peer can be owed.
+      const { progress } = await readLogState(this.#session, server);
+      if (!isDamage(error) || !progress?.unflushed) throw error;
+      await this.#storeSeal(server, progress.end);
+      return this.#seal(server);
+    });
     await this.#logs.archive(server);
-    await commit(this.#session, setNode(paths.log(server), { firstFile, retired: true } satisfies ServerLogRecord));
+    await this.#state.commit(
+      createNode(paths.pastLog(server), end),
+      setNode(paths.log(server), { firstFile, retired: true } satisfies ServerLogRecord),
+    );
+  }
+
+  /** Keeps the record of past logs short. Calls must not overlap. */
+  async trimPastLogs(): Promise<void> {
+    const startOf = (server: string): number => parseServerName(server).startCode;
+    const servers = (await this.#session.childNames(paths.pastLogs)).sort((a, b) => startOf(a) - startOf(b));
+    for (const server of servers.slice(0, -PAST_LOGS_MAX)) {
+      const stored = await readNode<PastLogsRecord>(this.#session, paths.forgottenLogs);
+      const startCode = Math.max(startOf(server), stored?.value.startCode ?? 0);
+      const note = (stored ? setNode : createNode)(paths.forgottenLogs, { startCode } satisfies PastLogsRecord);
+      await this.#state.commit(note, { type: 'delete', path: paths.pastLog(server) });
+    }
   }
 
   async retired(): Promise<string[]> {
@@ -54,14 +108,23 @@ export class DeadLogs {
     if ((await this.#recordOf(server))?.retired) await this.#session.deleteTree(paths.log(server));
   }
 
+  #sealed(server: string): Promise<SealedLog> {
+    let sealing = this.#sealing.get(server);
+    if (!sealing) {
+      sealing = this.#seal(server).finally(() => this.#sealing.delete(server));
+      this.#sealing.set(server, sealing);
+    }
+    return sealing;
+  }
+
   #recordOf(server: string): Promise<ServerLogRecord | undefined> {
     return readNode<ServerLogRecord>(this.#session, paths.log(server)).then((node) => node?.value);
   }
 
   /** A damaged log may be in the middle of being copied back, when it looks whole and merely short. A seal is final. */
-  async #findEnd(server: string, firstFile: number): Promise<LogPosition> {
+  async #findEnd(server: string, firstFile: number, reached: LogPosition | undefined): Promise<LogPosition> {
     const find = (): Promise<LogPosition> =>
-      this.#logs.seal(server, firstFile).catch((error) => {
+      this.#logs.seal(server, firstFile, { reached, passesDamage: true }).catch((error) => {
         if (error instanceof WalError) this.#damaged.add(server);
         throw error;
       });
@@ -85,17 +148,21 @@ export class DeadLogs {
     const record = await this.#recordOf(server);
     if (!record) throw new WalshipError('SERVER_NOT_FOUND', `The log of ${server} is no longer on record.`);
     const { firstFile } = record;
-    const stored = await readNode<LogPosition>(session, paths.seal(server));
-    if (stored) return { server, firstFile, end: stored.value };
+    const { seal, progress } = await readLogState(session, server);
+    if (seal) return { server, firstFile, end: { file: seal.file, offset: seal.offset } };
     if (record.retired) throw new WalshipError('SERVER_NOT_FOUND', `The log of ${server} is being forgotten.`);
 
-    const end = await this.#findEnd(server, firstFile);
+    const end = await this.#findEnd(server, firstFile, progress?.end);
+    return (await this.#storeSeal(server, end)) ? { server, firstFile, end } : this.#seal(server);
+  }
+
+  /** False if another server sealed it first, perhaps at another place. Its word stands. */
+  async #storeSeal(server: string, end: SealRecord): Promise<boolean> {
     try {
-      await commit(session, createNode(paths.seal(server), end));
-      return { server, firstFile, end };
+      await this.#state.commit(createNode(paths.seal(server), end));
+      return true;
     } catch (error) {
-      // Another server sealed it first, perhaps at another place. Its word stands.
-      if (isCoordError(error, 'NODE_EXISTS')) return this.#seal(server);
+      if (isCoordError(error, 'NODE_EXISTS')) return false;
       throw error;
     }
   }

@@ -45,16 +45,16 @@ export function serverHandlers(
   serverStatus: () => Promise<ServerStatus>,
 ): Handlers<ServerMethod> {
   /** Work that was cut short by a move, a stop or a lost session is for the next owner, so the caller tries again. */
-  const unlessReplaced = async (work: Promise<unknown>, isServing = (): boolean => true): Promise<object> => {
+  const unlessReplaced = async <T>(work: Promise<T>, isServing = (): boolean => true): Promise<T> => {
     try {
-      return (await work) ?? {};
+      return await work;
     } catch (cause) {
       if (isServing() && lease.isHeld()) throw cause;
       throw new WalshipError('NOT_SERVING', messageOf(cause), { cause });
     }
   };
   const maintain = (id: string, work: (region: Region) => Promise<void>): Promise<object> =>
-    regions.with(id, (region) => unlessReplaced(work(region), () => region.isServing));
+    regions.with(id, (region) => unlessReplaced(work(region), () => region.isServing).then(() => ({})));
 
   return {
     write(request, body) {

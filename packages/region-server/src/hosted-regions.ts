@@ -5,14 +5,16 @@ import {
   messageOf,
   type RegionAddress,
   type TableSchema,
+  toWireError,
   WalshipError,
+  type WireError,
 } from '@walship/wire-protocol';
 import type { RegionContext } from './region/context.js';
 import { notServing, Region } from './region/region.js';
-import { groupByHistory, replayLogs } from './region/replay.js';
+import { groupByHistory, Replayer } from './region/replay.js';
 import { TableRegions } from './region/table-regions.js';
 import { paths, type RegionRecord, type TableRecord } from './state/records.js';
-import { commit, readNode, setNode, type Versioned } from './state/znodes.js';
+import { readNode, setNode, type Versioned } from './state/znodes.js';
 
 export interface HostedRegionsOptions {
   readonly logs: LogFolder;
@@ -29,6 +31,7 @@ interface Assigned extends RegionAddress {
 export class HostedRegions {
   readonly #context: RegionContext;
   readonly #options: HostedRegionsOptions;
+  readonly #replayer: Replayer;
   readonly #regions = new Map<string, Region>();
   /** By incarnation. Made when first wanted, and forgotten when `#regions` changes. */
   readonly #tables = new Map<string, TableRegions>();
@@ -41,6 +44,7 @@ export class HostedRegions {
   constructor(context: RegionContext, options: HostedRegionsOptions) {
     this.#context = context;
     this.#options = options;
+    this.#replayer = new Replayer(context.session, options.logs, context.stores);
   }
 
   get all(): Region[] {
@@ -66,16 +70,23 @@ export class HostedRegions {
     return use(region, table);
   }
 
-  /** Opens each that it can. If any fails, it gives those back for another server to try, and rejects. */
-  open(addresses: readonly RegionAddress[]): Promise<void> {
+  /** Opens each that it can, and gives the others back for another server to try. */
+  open(addresses: readonly RegionAddress[]): Promise<Answer<'openRegions'>> {
     const ids = addresses.map(({ id }) => id);
-    const opened = this.#transition(ids, () =>
-      this.#open(addresses).catch(async (error) => {
-        // What cannot be given back stays this server's, and the master asks it again.
-        await this.#giveBack(addresses).catch(() => {});
+    const opened = this.#transition(ids, async () => {
+      const failures: Record<string, WireError> = {};
+      try {
+        await this.#open(addresses, failures);
+        if (Object.keys(failures).length > 0) await this.#giveBack(addresses);
+      } catch (error) {
+        await this.#giveBack(addresses);
         throw error;
-      }),
-    );
+      }
+      // A failure may only be the doing of a lost session, and is then no news for the master.
+      if (!this.#context.lease.isHeld() && Object.keys(failures).length > 0)
+        throw notServing(ids[0], this.#context.server);
+      return { failures };
+    });
     const unopened = ids.filter((id) => !this.#regions.get(id)?.isServing);
     track(this.#openings, unopened, opened);
     return opened;
@@ -131,8 +142,8 @@ export class HostedRegions {
     return done;
   }
 
-  async #open(addresses: readonly RegionAddress[]): Promise<void> {
-    const { session, server, inbound, stores } = this.#context;
+  async #open(addresses: readonly RegionAddress[], failures: Record<string, WireError>): Promise<void> {
+    const { session, server, inbound } = this.#context;
     if (this.#isStopping) throw new WalshipError('NOT_SERVING', `Server ${server} is stopping.`);
     // The master may have written through a ZooKeeper server that is ahead of ours.
     await session.sync();
@@ -141,21 +152,23 @@ export class HostedRegions {
     const tables = [...new Set(addresses.map(({ table }) => table))];
     const regions = (await Promise.all(tables.map((table) => this.#follow(table, assigned)))).flat();
 
-    const failures: unknown[] = [];
+    const fail = (region: Region, error: unknown): Promise<void> => {
+      failures[region.id] = toWireError(error);
+      this.#remove(region);
+      return region.close();
+    };
     const attempt = async (group: readonly Region[], step: () => Promise<unknown>): Promise<void> => {
       try {
         await step();
       } catch (error) {
-        failures.push(error);
-        for (const region of group) this.#remove(region);
-        await Promise.all(group.map((region) => region.close()));
+        await Promise.all(group.map((region) => fail(region, error)));
       }
     };
     await Promise.all(regions.map((region) => attempt([region], () => region.load())));
     await Promise.all(
       groupByHistory(regions).map((group) =>
         attempt(group, async () => {
-          await replayLogs(group, this.#options.logs, stores);
+          for (const [region, error] of await this.#replayer.replay(group)) await fail(region, error);
           await Promise.all(group.map((region) => region.serve()));
         }),
       ),
@@ -164,15 +177,16 @@ export class HostedRegions {
       if (!region.isServing || region.sealedLogs.length === 0) continue;
       region.flush().catch(this.#warn('Could not flush a recovered region', region.id));
     }
-    if (failures.length > 0) throw failures[0];
   }
 
   /** Of regions that are not open, so this log has no edit of theirs. The earlier owners' logs stay on their records. */
   async #giveBack(addresses: readonly RegionAddress[]): Promise<void> {
-    const updates = (await this.#readAssigned(addresses)).map(({ incarnation, id, record }) =>
+    // What cannot be given back stays this server's, and the master asks it again.
+    const assigned = await this.#readAssigned(addresses).catch(() => []);
+    const updates = assigned.map(({ incarnation, id, record }) =>
       setNode(paths.region(incarnation, id), { ...record.value, server: null }, record.version),
     );
-    await Promise.allSettled(updates.map((update) => commit(this.#context.session, update)));
+    await Promise.allSettled(updates.map((update) => this.#context.state.commit(update)));
   }
 
   async #readAssigned(addresses: readonly RegionAddress[]): Promise<Assigned[]> {

@@ -4,7 +4,7 @@ import { type Logger, messageOf } from '@walship/wire-protocol';
 import type { RegionContext } from './region/context.js';
 import type { Region } from './region/region.js';
 import { paths, type ServerLogRecord } from './state/records.js';
-import { commit, setNode } from './state/znodes.js';
+import { setNode } from './state/znodes.js';
 
 /** A smaller file with no unflushed edit is not worth the room that a new one takes. */
 const IDLE_LOG_BYTES = 256 * 1024;
@@ -54,7 +54,7 @@ export class LogArchiver {
   }
 
   async #reconcile(): Promise<void> {
-    const { session, server, log, settings } = this.#context;
+    const { state, server, log, settings } = this.#context;
     const regions = this.#options.regions();
     for (const region of regions) {
       if (log.end.file - region.oldestLogFile >= settings.liveLogsMax) this.#flush(region);
@@ -62,7 +62,7 @@ export class LogArchiver {
     const firstFile = regions.reduce((first, region) => Math.min(first, region.oldestLogFile), log.end.file);
     if (firstFile <= this.#firstFile) return;
     // Record, then move: recovery starts at the recorded file, and an archived one may be deleted at any time.
-    await commit(session, setNode(paths.log(server), { firstFile, retired: false } satisfies ServerLogRecord));
+    await state.commit(setNode(paths.log(server), { firstFile, retired: false } satisfies ServerLogRecord));
     await this.#options.logs.archive(server, firstFile - 1);
     this.#firstFile = firstFile;
     this.#options.onArchived();

@@ -19,20 +19,23 @@ import { DeadLogs } from './dead-logs.js';
 import { noteSession, removeSessionNote } from './dead-sessions.js';
 import { DiskSpace } from './disk-space.js';
 import { holdCallsUntil, serverHandlers } from './handlers.js';
+import { History } from './history.js';
 import { HostedRegions } from './hosted-regions.js';
 import { LogArchiver } from './log-archiver.js';
-import type { SweepDisk } from './master/context.js';
+import { LogProgress } from './log-progress.js';
 import { MasterRole } from './master/master-role.js';
 import { announceStop, joinCluster } from './membership.js';
 import type { RegionContext } from './region/context.js';
 import type { Region } from './region/region.js';
 import { noReplication, type ReplicationHooks } from './replication-hooks.js';
 import { defaultRegionServerSettings, type RegionServerSettings } from './settings.js';
+import { ClusterState } from './state/cluster-state.js';
+import type { FolderDisk } from './state/data-folder.js';
 import { type PastDropRecord, paths, type TableRecord } from './state/records.js';
 import { readNode } from './state/znodes.js';
 
 /** The part of `node:fs` that a region server uses. */
-export type Disk = LogDisk & StoreDisk & SweepDisk;
+export type Disk = LogDisk & StoreDisk & FolderDisk;
 
 export interface RegionServerOptions {
   /** The server is a member for as long as this session lasts. */
@@ -59,7 +62,9 @@ export class RegionServer {
   readonly name: string;
   readonly logs: LogFolder;
   readonly deadLogs: DeadLogs;
+  readonly history: History;
   readonly #options: RegionServerOptions;
+  readonly #state: ClusterState;
   #context!: RegionContext;
   #regions: HostedRegions | undefined;
   #archiver: LogArchiver | undefined;
@@ -85,7 +90,9 @@ export class RegionServer {
   private constructor(options: RegionServerOptions) {
     this.name = options.rpc.name;
     this.logs = new LogFolder({ root: options.dataDir, disk: options.disk });
-    this.deadLogs = new DeadLogs(options.session, this.logs);
+    this.#state = new ClusterState({ ...options, disk: options.disk ?? fs });
+    this.deadLogs = new DeadLogs(this.#state, this.logs);
+    this.history = new History(this.#state, this.deadLogs, () => ({ server: this.name, ...this.log.end }));
     this.#options = options;
   }
 
@@ -144,6 +151,7 @@ export class RegionServer {
     // A master stays one to the end, so that each region is served elsewhere as soon as it is given up.
     await announceStop(this.#options.session, this.name);
     await this.#regions?.releaseAll();
+    await this.#context.progress.record();
   }
 
   /** Stops, flushing nothing. The caller closes the session, which is when others take over. Safe to repeat. */
@@ -154,6 +162,8 @@ export class RegionServer {
   }
 
   async #close(): Promise<void> {
+    this.#state.waitsForDisk = false;
+    this.#context?.progress.close();
     await Promise.all([this.#master?.close(), this.#archiver?.close(), this.#regions?.close()]);
     if (!this.#context) return;
     const { lease, log, stores, session, dataDir } = this.#context;
@@ -168,23 +178,25 @@ export class RegionServer {
     const { logs, deadLogs } = this;
     const context = await this.#join();
     this.#context = context;
+    await context.progress.record();
     const onArchived = (): void => replication.logsArchived();
     const regions = new HostedRegions(context, { logs, logger, onCommit: this.#onCommit, onFatal: this.#fail });
     this.#regions = regions;
     this.#archiver = new LogArchiver(context, { logs, logger, regions: () => regions.all, onArchived });
     rpc.handle(serverHandlers(context, regions, () => this.#status(regions)));
-    const { lease, log, settings } = context;
-    const shared = { server: this.name, session, lease, log, cluster, settings, logger, dataDir };
+    const { state, lease, log, settings } = context;
+    const shared = { server: this.name, session, state, lease, log, cluster, settings, logger, dataDir };
     this.#master = new MasterRole(rpc, { ...shared, disk: disk ?? fs, logs, deadLogs, onArchived });
     await this.#master.elected();
+    state.waitsForDisk = !this.#isOver;
   }
 
   async #join(): Promise<RegionContext> {
     const { session, clusterId, dataDir, disk, logger, replication = noReplication } = this.#options;
     const settings = { ...defaultRegionServerSettings, ...this.#options.settings };
-    const server = this.name;
+    const [server, state] = [this.name, this.#state];
     if (!disk) await noteSession(dataDir, server, session);
-    const origin = { cluster: clusterTag(clusterId), server: await joinCluster(session, server) };
+    const origin = { cluster: clusterTag(clusterId), server: await joinCluster(state, server) };
     const clock = new Clock(origin, this.#options.wallMs);
     const lease = await Lease.start(session, paths.server(server));
     lease.ended.addEventListener('abort', () => this.#fail(lease.ended.reason));
@@ -216,7 +228,9 @@ export class RegionServer {
         logger.error({}, `A flush or compaction failed: ${messageOf(error)}`);
       },
     });
-    return { server, dataDir, settings, session, lease, log, clock, stores, space, work, inbound: replication.inbound };
+    const progress = new LogProgress(session, log, () => this.#regions?.all ?? []);
+    const { inbound } = replication;
+    return { server, dataDir, settings, session, state, lease, log, progress, clock, stores, space, work, inbound };
   }
 
   async #status(regions: HostedRegions): Promise<ServerStatus> {
@@ -230,9 +244,12 @@ export class RegionServer {
       peakMemoryBytes: process.resourceUsage().maxRSS * 1024,
       work: { ...this.#context.work, ...this.log.work, ...this.#context.stores.work },
       regions: regions.all.filter((region) => region.isServing).map((region) => region.status),
-      problems: [diskProblem, ...(this.#master?.problems ?? []), ...regions.all.map(({ problem }) => problem)].filter(
-        (problem) => problem !== undefined,
-      ),
+      problems: [
+        diskProblem,
+        this.#state.problem,
+        ...(this.#master?.problems ?? []),
+        ...regions.all.map(({ problem }) => problem),
+      ].filter((problem) => problem !== undefined),
     };
   }
 

@@ -147,12 +147,12 @@ test('a damaged log keeps its regions closed and is named, and they open once it
   const first = await rig.addServer();
   const db = await rig.connect();
   await db.admin.createTable('t', { f: {} });
-  for (const value of ['needle', 'second', 'third']) await db.table('t').put(value, { 'f:q': value });
+  for (const value of ['second', 'third', 'needle']) await db.table('t').put(value, { 'f:q': value });
+  await rig.progressRecorded(first);
   await first.crash();
   const [name] = readdirSync(join(rig.dataDir, 'WALs', first.name));
   const whole = readFileSync(join(rig.dataDir, 'WALs', first.name, name));
-  const damaged = Buffer.from(whole);
-  damaged[damaged.indexOf('needle')] ^= 1;
+  const damaged = whole.subarray(0, whole.indexOf('needle'));
   writeFileSync(join(rig.dataDir, 'WALs', first.name, name), damaged);
 
   const second = await rig.addServer();

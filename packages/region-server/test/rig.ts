@@ -4,6 +4,7 @@ import { Cluster, connect } from '@walship/client';
 import { Coordinator, decodeNode, encodeClusterId, parseClusterKey, Session } from '@walship/coord';
 import { scratchFolder, TcpProxy } from '@walship/testkit';
 import { RpcServer } from '@walship/wire-protocol';
+import { expect } from 'vitest';
 import { type Disk, type Inbound, RegionServer, type RegionServerSettings } from '../src/index.js';
 import { noReplication } from '../src/replication-hooks.js';
 
@@ -85,6 +86,11 @@ export class Rig {
   async node<T = Record<string, unknown>>(path: string) {
     const node = await this.session.get(path);
     return node && decodeNode<T>(node.data, path);
+  }
+
+  /** Resolves once the coordinator knows how far the server's log is durable. */
+  async progressRecorded({ name, server }: { name: string; server: RegionServer }) {
+    await expect.poll(() => this.node(`/logs/${name}/progress`)).toMatchObject({ end: server.log.end });
   }
 
   async children(path: string) {

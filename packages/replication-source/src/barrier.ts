@@ -1,5 +1,5 @@
 import type { Session } from '@walship/coord';
-import { Backoff, type LogMark, type Peer } from '@walship/wire-protocol';
+import { Backoff, type LogEnd, type Peer } from '@walship/wire-protocol';
 import type { Members } from './members.js';
 import { readHolders } from './queues/takeover.js';
 
@@ -20,7 +20,7 @@ export async function awaitReplication(
     storesOffsets,
   }: { readonly session: Session; readonly members: Members; readonly storesOffsets?: boolean },
   { id, identity }: Peer,
-  marks: Record<string, LogMark>,
+  marks: Record<string, LogEnd>,
   signal: AbortSignal,
 ): Promise<boolean> {
   const backoff = new Backoff({ firstMs: 1, maxMs: 50 });

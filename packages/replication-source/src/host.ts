@@ -1,6 +1,6 @@
 import type { Lease, Watcher } from '@walship/coord';
 import type { LogFolder, LogPosition, LogWriter } from '@walship/wal';
-import type { RegionStatus, TableSchema } from '@walship/wire-protocol';
+import type { LogMark, Loss, RegionStatus, TableSchema } from '@walship/wire-protocol';
 
 export interface DeadLogs {
   /** The end of the log of a server that is gone from `rs`. Every caller gets the same answer. */
@@ -11,6 +11,17 @@ export interface DeadLogs {
   forget(server: string): Promise<void>;
 }
 
+/** What the cluster has been through, for those who remember it from before. */
+interface ClusterHistory {
+  /** False if the cluster never had that server, or its log ended before the mark. `BUSY` while it cannot tell. */
+  holds(mark: LogMark): Promise<boolean>;
+  /** Oldest first. */
+  losses(): Promise<Loss[]>;
+  noteLoss(loss: Pick<Loss, 'table' | 'cause'>): Promise<void>;
+  /** Copies a znode and all below it into the data folder, durably, so that `walship recover` brings them back. */
+  recordInFolder(path: string): Promise<void>;
+}
+
 /** What replication needs of the region server that it runs in. */
 export interface SourceHost {
   readonly name: string;
@@ -18,6 +29,7 @@ export interface SourceHost {
   readonly logs: LogFolder;
   readonly lease: Lease;
   readonly deadLogs: DeadLogs;
+  readonly history: ClusterHistory;
   /** Every table of the cluster, read through the server's session. */
   tables(watcher?: Watcher): Promise<TableSchema[]>;
   /** The latest tables that were dropped. */

@@ -39,9 +39,13 @@ export interface StoreOptions {
   readonly nowMs?: () => number;
   /** Records the state durably. Calls never overlap. After one rejects, the store does no more background work. */
   readonly commit: (state: StoreState) => Promise<void>;
+  /** Lets the owner keep track of the files that no committed state lists. */
+  readonly trash?: { beforeCreate(name: string): Promise<void>; afterDelete(name: string): Promise<void> };
   /** Whether another region may be using a file, which the store then never deletes. */
   readonly isShared?: (name: string) => boolean;
 }
+
+const NO_TRASH: Required<StoreOptions>['trash'] = { beforeCreate: async () => {}, afterDelete: async () => {} };
 
 /** One region's data. Reads and `add` are synchronous, so each sees whole edits. */
 export class Store {
@@ -59,9 +63,9 @@ export class Store {
   }
 
   static async open(host: StoreHost, options: StoreOptions): Promise<Store> {
-    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false } = options;
+    const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false, trash = NO_TRASH } = options;
     await host.disk.promises.mkdir(options.folder, { recursive: true, mode: 0o700 });
-    return new Store(host, { ...options, nowMs, isShared, keepsMarkers });
+    return new Store(host, { ...options, nowMs, isShared, keepsMarkers, trash });
   }
 
   get schema(): TableSchema {

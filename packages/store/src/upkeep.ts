@@ -277,6 +277,7 @@ export class Upkeep implements Tenant {
       newestMs: newestOf(inputs),
     };
     try {
+      await this.#options.trash.beforeCreate(name);
       await lane.run(job, this.#stop.signal);
       if (!this.#isFolderSynced) await syncParents(this.#host.disk, resolve(folder));
       this.#isFolderSynced = true;
@@ -338,9 +339,14 @@ export class Upkeep implements Tenant {
   }
 
   async #delete(name: string): Promise<void> {
-    await this.#host.disk.promises.unlink(join(this.#options.folder, name)).catch((error) => {
-      if (error.code !== 'ENOENT') this.#host.onError(error, this.#store);
-    });
+    const { folder, trash } = this.#options;
+    try {
+      await this.#host.disk.promises.unlink(join(folder, name));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') return this.#host.onError(error, this.#store);
+    }
+    // An entry that stays in the trash does no harm, and the store must not wait for its owner in order to close.
+    trash.afterDelete(name).catch(() => {});
   }
 
   #fail(error: unknown, waiters: Waiter[]): void {

@@ -16,6 +16,11 @@ export class WalError extends Error {
   }
 }
 
+/** Whether synced records are unreadable or gone, as opposed to a disk that fails to answer. */
+export function isDamage(error: unknown): error is WalError {
+  return error instanceof WalError && (error.code === 'WAL_CORRUPT' || error.code === 'WAL_MISSING');
+}
+
 export function corrupt(file: string, offset: number): WalError {
   const message = `Log ${file} is damaged at byte ${offset}, which had been synced; restore the file from a copy.`;
   return new WalError('WAL_CORRUPT', message, { file, offset });

@@ -6,8 +6,8 @@ import { CONTINUES, FILE_HEADER_BYTES, frameOffset } from './format.js';
 import { InputFile } from './input-file.js';
 import { Layout, type LogFileId, logFileName } from './layout.js';
 import { comparePositions, type LogPosition } from './position.js';
-import { type LogReader, Reader } from './reader.js';
-import { sealLog } from './seal.js';
+import { type LogBatch, type LogReader, Reader } from './reader.js';
+import { type LogHole, locateEnd, type SealOptions, salvageLog, sealLog } from './salvage.js';
 import { LogWriter, type LogWriterOptions } from './writer.js';
 
 export interface PlacedLogFile extends LogFileId {
@@ -55,8 +55,18 @@ export class LogFolder {
    * the log is known to have reached, and is not yet deleted. While the owner still writes, two calls may disagree, so
    * store the first answer and have everyone use that.
    */
-  seal(owner: string, fromFile: number): Promise<LogPosition> {
-    return sealLog(this.#layout, owner, fromFile);
+  seal(owner: string, fromFile: number, options: SealOptions = {}): Promise<LogPosition> {
+    return sealLog(this.#layout, owner, fromFile, options);
+  }
+
+  /** What `seal` would return, without fencing the owner. */
+  findEnd(owner: string, fromFile: number, options: SealOptions = {}): Promise<LogPosition> {
+    return locateEnd(this.#layout, owner, fromFile, options);
+  }
+
+  /** As `read`, but it reports each missing or damaged part and goes on after it. */
+  salvage(owner: string, from: LogPosition, until: LogPosition, bytesMax: number): AsyncGenerator<LogBatch | LogHole> {
+    return salvageLog(this.#layout, owner, from, until, bytesMax);
   }
 
   /** Reads a dead owner's log, up to its seal. */

@@ -104,17 +104,12 @@ export class InputFile {
 
   /** Whether some intact frame further on was written after the byte at `offset` had been synced. */
   async provesSynced(offset: number): Promise<boolean> {
-    if (!this.header) return false;
-    const { salt } = this.header;
-    for (let start = offset + 1; ; start += SCAN_BYTES) {
-      const bytes = await readFully(this.#handle, start, SCAN_BYTES + FRAME_HEADER_BYTES - 1);
-      for (let at = 0; at + FRAME_HEADER_BYTES <= bytes.length; at++) {
-        const frameBytes = claimedFrameBytes(bytes, at, salt, start + at);
-        if (frameBytes === 0 || start + at - frameUnsyncedBytes(bytes, at) <= offset) continue;
-        if (isFrameIntact(await readFully(this.#handle, start + at, frameBytes), 0, frameBytes, salt)) return true;
-      }
-      if (bytes.length <= SCAN_BYTES) return false;
-    }
+    return (await this.#findFrame(offset, (groupStart) => groupStart > offset)) !== undefined;
+  }
+
+  /** Where the first intact frame past `offset` starts. */
+  nextIntactFrame(offset: number): Promise<number | undefined> {
+    return this.#findFrame(offset, () => true);
   }
 
   /** Whether anything but padding lies at or after `offset`. */
@@ -132,5 +127,20 @@ export class InputFile {
 
   close(): Promise<void> {
     return release(this.#handle);
+  }
+
+  async #findFrame(offset: number, isWanted: (groupStart: number) => boolean): Promise<number | undefined> {
+    if (!this.header) return undefined;
+    const { salt } = this.header;
+    for (let start = offset + 1; ; start += SCAN_BYTES) {
+      const bytes = await readFully(this.#handle, start, SCAN_BYTES + FRAME_HEADER_BYTES - 1);
+      for (let at = 0; at + FRAME_HEADER_BYTES <= bytes.length; at++) {
+        const frameBytes = claimedFrameBytes(bytes, at, salt, start + at);
+        if (frameBytes === 0 || !isWanted(start + at - frameUnsyncedBytes(bytes, at))) continue;
+        if (isFrameIntact(await readFully(this.#handle, start + at, frameBytes), 0, frameBytes, salt))
+          return start + at;
+      }
+      if (bytes.length <= SCAN_BYTES) return undefined;
+    }
   }
 }

@@ -1,6 +1,6 @@
 import { GONE, tolerating } from './disk.js';
 import { corrupt, missing } from './errors.js';
-import { CONTINUES, FILE_HEADER_BYTES } from './format.js';
+import { CONTINUES, FILE_HEADER_BYTES, frameOffset } from './format.js';
 import { InputFile, type Run } from './input-file.js';
 import { type Layout, logFileName } from './layout.js';
 import type { LogPosition } from './position.js';
@@ -20,15 +20,24 @@ interface Evidence {
 /** An end that moves on every look is a fenced owner's doing, and following it further would never finish. */
 const PASSES_MAX = 3;
 
-// The owner may be alive and writing throughout. So evidence that some bytes were synced is always gathered first,
-// and those bytes are read afterwards, through a fresh handle. In the other order, progress would look like damage.
-
-export async function sealLog(layout: Layout, owner: string, fromFile: number): Promise<LogPosition> {
+/** The owner can start no new file after this. */
+export async function fence(layout: Layout, owner: string): Promise<void> {
   await tolerating(GONE, layout.disk.promises.rename(layout.live(owner), layout.fenced(owner)));
   await layout.syncIfPresent(layout.logs);
-  if (!(await wasCreated(layout, owner, fromFile))) return { file: fromFile, offset: 0 };
-  for (let file = fromFile; ; file++) {
-    const sealOne = (): Promise<FileEnd> => sealFile(layout, owner, file);
+}
+
+// The owner may be alive and writing throughout. So evidence that some bytes were synced is always gathered first,
+// and those bytes are read afterwards, through a fresh handle. In the other order, progress would look like damage.
+export async function findLogEnd(
+  layout: Layout,
+  owner: string,
+  from: LogPosition,
+  isKnownToExist: boolean,
+): Promise<LogPosition> {
+  if (!isKnownToExist && !(await wasCreated(layout, owner, from.file))) return from;
+
+  for (let { file, offset } = from; ; file++, offset = 0) {
+    const sealOne = (): Promise<FileEnd> => sealFile(layout, owner, file, frameOffset(offset));
     // Another host may move the file from under our handle.
     const { end, trailer } = (await tolerating(GONE, sealOne())) ?? (await sealOne());
     if (trailer !== CONTINUES) return { file, offset: end === FILE_HEADER_BYTES ? 0 : end };
@@ -48,9 +57,9 @@ function exists(layout: Layout, owner: string, file: number): Promise<boolean> {
   return InputFile.with(layout, owner, file, (input) => input !== undefined);
 }
 
-async function sealFile(layout: Layout, owner: string, file: number): Promise<FileEnd> {
+async function sealFile(layout: Layout, owner: string, file: number, from: number): Promise<FileEnd> {
   const evidence = await evidenceOfLaterFiles(layout, owner, file);
-  let start = FILE_HEADER_BYTES;
+  let start = from;
   for (let pass = 1; ; pass++) {
     const { found, isDisputed } = await InputFile.with(layout, owner, file, async (input) => {
       if (!input) throw missing(logFileName(owner, file));

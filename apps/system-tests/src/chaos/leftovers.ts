@@ -32,7 +32,13 @@ export async function leftovers(
   peerIds: readonly string[],
 ): Promise<string[]> {
   const expected = new Set(
-    servers.flatMap((server) => [`/rs/${server}`, `/logs/${server}`, `/replication/rs/${server}`, `WALs/${server}`]),
+    servers.flatMap((server) => [
+      `/rs/${server}`,
+      `/logs/${server}`,
+      `/logs/${server}/progress`,
+      `/replication/rs/${server}`,
+      `WALs/${server}`,
+    ]),
   );
   const found: string[] = [];
   for (const server of servers) {

@@ -154,6 +154,22 @@ export class Session extends EventEmitter<Record<ChannelEvent, []>> {
     if (!(await this.stat(path))) await this.#ensure(serverPath(this.#root, path));
   }
 
+  /** `top` and all below it, by path, parents first. Others may be changing them meanwhile. */
+  async readTree(top: string): Promise<Map<string, { data: Buffer; stat: Stat }>> {
+    const found = new Map<string, { data: Buffer; stat: Stat }>();
+    for (let level = [top]; level.length > 0; ) {
+      const below: string[] = [];
+      const read = async (path: string): Promise<void> => {
+        const node = await this.get(path);
+        if (node) found.set(path, node);
+        if (node?.stat.numChildren) for (const name of await this.childNames(path)) below.push(childOf(path, name));
+      };
+      for (const batch of batchesOf(level, TREE_BATCH_BYTES)) await Promise.all(batch.map(read));
+      level = below;
+    }
+    return found;
+  }
+
   /** Deletes `path` and all below it, in several transactions. Others may be deleting or adding there meanwhile. */
   async deleteTree(path: string): Promise<void> {
     for (;;) {

@@ -2,19 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { stat, truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-const FILE_NAME = 'coordinator.reserve';
 const BALLAST_BYTES = 2 * 1024 * 1024;
 /** Given up a little at a time, since whatever filled the disk may take what the journal does not. */
 const SLICE_BYTES = 16 * 1024;
 const REFILL_PERIOD_MS = 10_000;
 
-/** A file that only takes up room, for the journal to use when something else has filled the disk. */
+/** A file that only takes up room, for a journal to use when something else has filled the disk. */
 export class Ballast {
   readonly #path: string;
   #refillAtMs = 0;
 
-  constructor(folder: string) {
-    this.#path = join(folder, FILE_NAME);
+  constructor(folder: string, name: string) {
+    this.#path = join(folder, name);
   }
 
   /** False if there is nothing left to give. */

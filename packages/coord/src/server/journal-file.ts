@@ -42,7 +42,7 @@ function payloadAt(file: Buffer, offset: number): Buffer | undefined {
 }
 
 export function damaged(path: string, offset: number, cause?: unknown): CoordError {
-  const message = `The coordinator's journal ${path} is damaged at byte ${offset}. Restore the file from a copy.`;
+  const message = `The coordinator's journal ${path} is damaged at byte ${offset}. Run walship recover for each cluster that used it; an older copy of the file will be refused.`;
   return new CoordError('CORRUPT', message, { path, cause });
 }
 

@@ -37,7 +37,7 @@ export class Journal {
 
   constructor(folder: string, state: Journaled, onFailure: (error: CoordError) => void) {
     this.#path = join(folder, FILE_NAME);
-    this.#ballast = new Ballast(folder);
+    this.#ballast = new Ballast(folder, 'coordinator.reserve');
     this.#state = state;
     this.#onFailure = onFailure;
   }

@@ -1,7 +1,7 @@
 import { Reconciler, type Watcher } from '@walship/coord';
-import { Backoff, isTransient, messageOf, WalshipError } from '@walship/wire-protocol';
+import { Backoff, fromWireError, isTransient, messageOf, WalshipError } from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
-import { commit, setNode } from '../state/znodes.js';
+import { setNode } from '../state/znodes.js';
 import type { Catalog, RegionEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 import { Placement } from './placement.js';
@@ -79,21 +79,28 @@ export class Assigner {
     }
   }
 
-  /** Gives busy regions to `server`, unless they are its already, and has it open them. */
-  async assign(regions: readonly RegionEntry[], server: string): Promise<void> {
+  /** Gives busy regions to `server`, unless they are its already, and has it open them. Resolves to why any failed. */
+  async assign(regions: readonly RegionEntry[], server: string): Promise<Map<RegionEntry, unknown>> {
+    const errors = new Map<RegionEntry, unknown>();
     for (const region of regions) region.target = server;
-    const outcomes = await Promise.allSettled(regions.map((region) => this.#hand(region, server)));
-    const handed = regions.filter((_, index) => outcomes[index].status === 'fulfilled');
+    await Promise.all(regions.map((region) => this.#hand(region, server).catch((error) => errors.set(region, error))));
+    const handed = regions.filter((region) => !errors.has(region));
     const epochs = handed.map((region) => region.record.value.epoch);
     const addresses = handed.map(({ table, incarnation, id }) => ({ table, incarnation, id }));
-    await this.#context.cluster.call(server, 'openRegions', { regions: addresses });
+    try {
+      const { failures } = await this.#context.cluster.call(server, 'openRegions', { regions: addresses });
+      for (const region of handed) if (failures[region.id]) errors.set(region, fromWireError(failures[region.id]));
+    } catch (error) {
+      for (const region of handed) errors.set(region, error);
+    }
     handed.forEach((region, index) => {
+      if (errors.has(region)) return;
       region.openEpoch = epochs[index];
       region.problem = undefined;
       region.failedOn = undefined;
       this.#backoffs.delete(region);
     });
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    return errors;
   }
 
   close(): Promise<void> {
@@ -142,13 +149,9 @@ export class Assigner {
   }
 
   async #assignOrBackOff(regions: readonly RegionEntry[], server: string): Promise<void> {
-    try {
-      await this.assign(regions, server);
-    } catch (error) {
-      const failed = regions.filter((region) => !this.isOpen(region));
-      await Promise.all(failed.map((region) => this.#backOff(region, server, error)));
-    }
-    this.#release(regions);
+    const errors = await this.assign(regions, server);
+    this.#release(regions.filter((region) => !errors.has(region)));
+    for (const [region, error] of errors) void this.#backOff(region, server, error).then(() => this.#release([region]));
   }
 
   async #backOff(region: RegionEntry, server: string, error: unknown): Promise<void> {
@@ -182,24 +185,24 @@ export class Assigner {
   }
 
   async #hand(region: RegionEntry, server: string): Promise<void> {
-    const { session, deadLogs } = this.#context;
+    const { state, deadLogs } = this.#context;
     const owner = region.record.value.server;
     if (owner === server) return;
     // Sealing proves that the owner is dead, and only then is its last commit known.
-    const sealed = owner === null ? undefined : await deadLogs.sealed(owner);
-    if (sealed) await this.#catalog.refresh(region);
+    const left = owner === null ? undefined : await deadLogs.handOver(owner, region.id);
+    if (left) await this.#catalog.refresh(region);
     const { value, version } = region.record;
     const record: RegionRecord = {
       ...value,
       server,
       epoch: value.epoch + 1,
-      ...(sealed &&
+      ...(left &&
         value.server !== null && {
-          replay: [...value.replay, sealed],
-          predecessors: [...value.predecessors, { server: sealed.server, ...sealed.end }],
+          replay: left.log ? [...value.replay, left.log] : value.replay,
+          predecessors: [...value.predecessors, { server: value.server, ...left.end }],
         }),
     };
-    await commit(session, setNode(paths.region(region.incarnation, region.id), record, version));
+    await state.commit(setNode(paths.region(region.incarnation, region.id), record, version));
     this.#catalog.update(region, { value: record, version: version + 1 });
   }
 }

@@ -4,25 +4,20 @@ import type { LogFolder, LogWriter } from '@walship/wal';
 import type { Logger } from '@walship/wire-protocol';
 import type { DeadLogs } from '../dead-logs.js';
 import type { RegionServerSettings } from '../settings.js';
-
-/** The part of `node:fs` that the master uses. */
-export interface SweepDisk {
-  readonly promises: {
-    readdir(path: string): Promise<string[]>;
-    rm(path: string, options: { recursive: boolean; force: boolean }): Promise<void>;
-  };
-}
+import type { ClusterState } from '../state/cluster-state.js';
+import type { FolderDisk } from '../state/data-folder.js';
 
 /** What the parts of the master share. */
 export interface MasterContext {
   readonly server: string;
   readonly session: Session;
+  readonly state: ClusterState;
   readonly lease: Lease;
   readonly cluster: Cluster;
   readonly settings: RegionServerSettings;
   readonly logger: Logger;
   readonly dataDir: string;
-  readonly disk: SweepDisk;
+  readonly disk: FolderDisk;
   readonly log: LogWriter;
   readonly logs: LogFolder;
   readonly deadLogs: DeadLogs;

@@ -1,7 +1,7 @@
 import type { Operation } from '@walship/coord';
 import { encodeLogRecord, type TableSchema } from '@walship/wire-protocol';
 import { type DropRecord, type PastDropRecord, paths } from '../state/records.js';
-import { commit, createNode, readNode } from '../state/znodes.js';
+import { createNode, readNode } from '../state/znodes.js';
 import type { MasterContext } from './context.js';
 
 /** So many are kept, for sinks whose logs were let go. */
@@ -13,7 +13,7 @@ export function noteOfDrop({ name, incarnation }: TableSchema): Operation {
 }
 
 /** Calls must not overlap. */
-export async function logDrops({ session, log, lease }: MasterContext): Promise<void> {
+export async function logDrops({ session, state, log, lease }: MasterContext): Promise<void> {
   for (const incarnation of await session.childNames(paths.drops)) {
     const note = await readNode<DropRecord>(session, paths.drop(incarnation));
     if (!note) continue;
@@ -23,10 +23,10 @@ export async function logDrops({ session, log, lease }: MasterContext): Promise<
     // Held after the sync, the lease proves that the record is before the log's seal.
     await lease.held();
     for (const name of (await session.childNames(paths.pastDrops)).slice(0, 1 - PAST_DROPS_MAX)) {
-      await commit(session, { type: 'delete', path: paths.pastDrop(name) });
+      await state.commit({ type: 'delete', path: paths.pastDrop(name) });
     }
     const past = { ...note.value, incarnation } satisfies PastDropRecord;
     const kept = createNode(paths.pastDrop(`${writeTimeMs}-${incarnation}`), past);
-    await commit(session, kept, { type: 'delete', path: paths.drop(incarnation) });
+    await state.commit(kept, { type: 'delete', path: paths.drop(incarnation) });
   }
 }

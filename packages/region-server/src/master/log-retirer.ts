@@ -28,20 +28,21 @@ export class LogRetirer {
   }
 
   async #reconcile(watcher: Watcher): Promise<void> {
-    const { session, deadLogs, onArchived } = this.#context;
+    const { session, state, deadLogs, onArchived } = this.#context;
     // In this order, so that a server that joins meanwhile is not taken for dead.
     const owners = await session.childNames(paths.logs);
     const live = await session.childNames(paths.servers, watcher);
     const retired = await deadLogs.retired();
     const dead = owners.filter((server) => !live.includes(server) && !retired.includes(server));
     this.#isWaiting = dead.length > 0;
+    const unneeded = dead.filter((server) => !this.#isNeeded(server));
+    // The flushes that made them so may not be in the manifest yet.
+    if (unneeded.length > 0) await state.snapshot();
     const outcomes = await Promise.allSettled(
-      dead
-        .filter((server) => !this.#isNeeded(server))
-        .map(async (server) => {
-          await deadLogs.retire(server);
-          onArchived();
-        }),
+      unneeded.map(async (server) => {
+        await deadLogs.retire(server);
+        onArchived();
+      }),
     );
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }

@@ -26,6 +26,8 @@ export class Master {
   readonly #balanceTimer: NodeJS.Timeout;
 
   static async start(context: MasterContext): Promise<Master> {
+    // The last master may have died before the manifest had its last change.
+    await context.state.snapshot();
     const catalog = await Catalog.load(context.session);
     await logDrops(context);
     for (const { record } of catalog.tables) {
@@ -48,7 +50,7 @@ export class Master {
     const changes = new Mutex();
     const assigner = new Assigner(context, catalog, balance);
     const regionChanges = new RegionChanges(context, catalog, assigner);
-    const namespaces = new Namespaces(context.session, catalog, changes);
+    const namespaces = new Namespaces(context.state, catalog, changes);
     const sweeper = new Sweeper(context, catalog, changes);
     const tables = new Tables(context, { catalog, assigner, namespaces, changes, onDropped: () => sweeper.trigger() });
     this.handlers = { ...tables.handlers, ...namespaces.handlers, ...regionChanges.handlers };

@@ -9,8 +9,9 @@ import {
   namespaceOf,
   WalshipError,
 } from '@walship/wire-protocol';
+import type { ClusterState } from '../state/cluster-state.js';
 import { type NamespaceRecord, paths } from '../state/records.js';
-import { commit, createNode, readNode, setNode } from '../state/znodes.js';
+import { createNode, readNode, setNode } from '../state/znodes.js';
 import type { Catalog } from './catalog.js';
 import { changedAttributes } from './schema-changes.js';
 
@@ -28,12 +29,14 @@ function recordOf(namespace: string, attributes: Attributes): NamespaceRecord {
 
 export class Namespaces {
   readonly #session: Session;
+  readonly #state: ClusterState;
   readonly #catalog: Catalog;
   readonly #changes: Mutex;
 
   /** `changes` is shared with the changes to tables. */
-  constructor(session: Session, catalog: Catalog, changes: Mutex) {
-    this.#session = session;
+  constructor(state: ClusterState, catalog: Catalog, changes: Mutex) {
+    this.#session = state.session;
+    this.#state = state;
     this.#catalog = catalog;
     this.#changes = changes;
   }
@@ -51,7 +54,7 @@ export class Namespaces {
           throw new WalshipError('NAMESPACE_EXISTS', `Namespace already exists: ${namespace}!`);
         }
         const record = recordOf(namespace, changedAttributes('namespace', {}, attributes));
-        await commit(this.#session, createNode(paths.namespace(namespace), record));
+        await this.#state.commit(createNode(paths.namespace(namespace), record));
         return {};
       }),
 
@@ -63,10 +66,7 @@ export class Namespaces {
           changedAttributes('namespace', current.attributes, attributes, unsetAttributes),
         );
         const path = paths.namespace(namespace);
-        await commit(
-          this.#session,
-          (await this.#session.stat(path)) ? setNode(path, record) : createNode(path, record),
-        );
+        await this.#state.commit((await this.#session.stat(path)) ? setNode(path, record) : createNode(path, record));
         return {};
       }),
 
@@ -83,7 +83,7 @@ export class Namespaces {
             `The namespace ${namespace} has ${tables.length} table(s). Drop them first.`,
           );
         }
-        await commit(this.#session, { type: 'delete', path: paths.namespace(namespace) });
+        await this.#state.commit({ type: 'delete', path: paths.namespace(namespace) });
         return {};
       }),
   };

@@ -8,7 +8,7 @@ import {
   WalshipError,
 } from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
-import { commit, createNode } from '../state/znodes.js';
+import { createNode } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';
 import { type Catalog, newRegionId, type RegionEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
@@ -69,12 +69,14 @@ export class RegionChanges {
       await this.#context.cluster.call(owner, 'closeRegion', { region: id });
       if (!(await this.#isReleased(region))) throw new WalshipError('BUSY', `Region ${id} was not given up.`);
       // A server that died meanwhile may have had its log forgotten, and must not become an owner.
-      if (this.#assigner.live.has(server)) await this.#assigner.assign([region], server);
+      if (!this.#assigner.live.has(server)) return;
+      const errors = await this.#assigner.assign([region], server);
+      if (errors.has(region)) throw errors.get(region);
     });
   }
 
   async #split(id: string, chosenKey: Buffer | undefined): Promise<boolean> {
-    const { cluster, session, settings, logger } = this.#context;
+    const { cluster, state, settings, logger } = this.#context;
     const daughters = await this.#assigner.withRegion(id, async (region, owner) => {
       const forbiddenBy = splitsForbiddenBy(
         this.#catalog.table(region.table).record.value.schema,
@@ -94,8 +96,7 @@ export class RegionChanges {
         { ...value, start: key },
       ];
       const ids = halves.map(newRegionId);
-      await commit(
-        session,
+      await state.commit(
         { type: 'delete', path: paths.region(region.incarnation, id), version },
         ...halves.map((half, index) => createNode(paths.region(region.incarnation, ids[index]), half)),
       );

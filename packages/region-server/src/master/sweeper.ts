@@ -1,27 +1,27 @@
 import { join } from 'node:path';
 import { Reconciler } from '@walship/coord';
 import { type Mutex, messageOf } from '@walship/wire-protocol';
-import { isTableFolderName, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
-import { paths } from '../state/records.js';
-import type { Catalog, TableEntry } from './catalog.js';
+import { tablesFolder } from '../state/data-folder.js';
+import { paths, type TrashRecord } from '../state/records.js';
+import { readNode } from '../state/znodes.js';
+import type { Catalog } from './catalog.js';
 import type { MasterContext } from './context.js';
 
 const INTERVAL_MS = 60_000;
-/** A table whose regions have not changed is listed only this often, for what a paused server wrote late. */
-const UNCHANGED_INTERVAL_MS = 30 * INTERVAL_MS;
+/** Past this many files, the manifest starts afresh from a snapshot. */
+const MANIFEST_FILES_MAX = 100;
+
+type Trashed = TrashRecord & { readonly id: string };
 
 /**
- * Deletes what nothing refers to: dropped tables, a split parent's files, and what a crash left half done.
- *
- * It always lists first and judges afterwards, under the lease. What was there and unknown to the one master at that
- * moment can never become needed, so it is safe to delete however long the master is paused before it does.
+ * Deletes what the trash names: dropped tables, a split parent's files, and what a crash left half done. A file that
+ * nothing accounts for stays where it is, since the coordinator may be the one that is wrong.
  */
 export class Sweeper {
   readonly #context: MasterContext;
   readonly #catalog: Catalog;
   readonly #changes: Mutex;
   readonly #reconciler: Reconciler;
-  readonly #swept = new WeakMap<TableEntry, { readonly versions: string; readonly atMs: number }>();
 
   constructor(context: MasterContext, catalog: Catalog, changes: Mutex) {
     this.#context = context;
@@ -42,74 +42,68 @@ export class Sweeper {
   }
 
   async #sweep(): Promise<void> {
-    await this.#sweepTables();
-    for (const table of this.#catalog.tables) await this.#sweepFiles(table);
+    const { state, deadLogs } = this.#context;
+    const trash = await this.#readTrash();
+    await this.#sweepTables(trash.filter(({ file }) => file === undefined));
+    await this.#sweepFiles(trash.filter(({ file }) => file !== undefined));
     await this.#sweepLogs();
+    await deadLogs.trimPastLogs();
+    if ((await state.manifest.files()).length > MANIFEST_FILES_MAX) await state.snapshot();
+    await state.keepReserve();
   }
 
-  async #sweepTables(): Promise<void> {
-    const { session, dataDir, lease } = this.#context;
-    const folders = (await this.#list(tablesFolder(dataDir))).filter(isTableFolderName);
+  /** Leaves out what a live server is still seeing to. */
+  async #readTrash(): Promise<Trashed[]> {
+    const { session } = this.#context;
+    const ids = await session.childNames(paths.trash);
+    // In this order: an entry that outlasts its owner can no longer be taken back.
+    const live = await session.childNames(paths.servers);
+    const nodes = await Promise.all(ids.map((id) => readNode<TrashRecord>(session, paths.trashed(id))));
+    return nodes.flatMap((node, index) =>
+      !node || live.includes(node.value.owner ?? '') ? [] : { ...node.value, id: ids[index] },
+    );
+  }
+
+  async #sweepTables(dropped: readonly Trashed[]): Promise<void> {
+    const { session, lease } = this.#context;
     const incarnations = await session.childNames(paths.incarnations);
     await lease.held();
-    // Behind any creation under way, whose regions exist before its table does.
+    // Behind any drop that has yet to reach the manifest, and any creation, whose regions exist before its table does.
     const schemas = await this.#changes.run(async () => this.#catalog.tables.map(({ record }) => record.value.schema));
-    const usedFolders = new Set(schemas.map(tableFolderName));
-    const usedIncarnations = new Set(schemas.map(({ incarnation }) => incarnation));
-    for (const name of folders) if (!usedFolders.has(name)) await this.#remove(join(tablesFolder(dataDir), name));
-    for (const name of incarnations) if (!usedIncarnations.has(name)) await session.deleteTree(paths.regions(name));
+    const used = new Set(schemas.map(({ incarnation }) => incarnation));
+    for (const entry of dropped) if (!used.has(entry.id)) await this.#remove(entry);
+    for (const name of incarnations) if (!used.has(name)) await session.deleteTree(paths.regions(name));
   }
 
-  async #sweepFiles(table: TableEntry): Promise<void> {
-    const { dataDir, lease, signal } = this.#context;
-    if (signal.aborted) return;
-    const versions = [...table.regions].map(([id, { record }]) => `${id} ${record.version}`).join();
-    const last = this.#swept.get(table);
-    if (last?.versions === versions && performance.now() < last.atMs + UNCHANGED_INTERVAL_MS) return;
-    const folder = join(tablesFolder(dataDir), tableFolderName(table.record.value.schema));
-    const names = await this.#list(folder);
-    await lease.held();
-    const used = new Set([...table.regions.values()].flatMap(({ record }) => record.value.files));
-    const garbage = names.filter((name) => {
-      const writer = storeFileWriter(name);
-      if (!writer || used.has(name)) return false;
-      // The present owner's files may be about to be committed.
-      return writer.epoch < (table.regions.get(writer.region)?.record.value.epoch ?? Number.POSITIVE_INFINITY);
-    });
-    let isClean = true;
-    for (const name of garbage) if (!(await this.#remove(join(folder, name)))) isClean = false;
-    if (isClean) this.#swept.set(table, { versions, atMs: performance.now() });
+  async #sweepFiles(entries: readonly Trashed[]): Promise<void> {
+    const { state, signal } = this.#context;
+    // A region may only lose a file that it shares, so a copy of its record that lags errs on the safe side.
+    const used = new Set(this.#catalog.regions.flatMap(({ record }) => record.value.files));
+    const unused = entries.filter(({ file }) => !used.has(file as string));
+    if (unused.length === 0 || signal.aborted) return;
+    // Whoever let a file go may have died before the manifest knew.
+    await state.snapshot();
+    for (const entry of unused) await this.#remove(entry);
   }
 
   /** A server that woke after it was recovered and forgotten may have left a file that was never on record. */
   async #sweepLogs(): Promise<void> {
     const { session, logs, onArchived } = this.#context;
-    const owners = await logs.listOwners();
-    await session.sync();
-    const recorded = await session.childNames(paths.logs);
-    for (const owner of owners.filter((name) => !recorded.includes(name))) {
+    for (const owner of await logs.listOwners()) {
+      if (!(await session.stat(paths.pastLog(owner)))) continue;
       await logs.archive(owner);
       onArchived();
     }
   }
 
-  async #list(folder: string): Promise<string[]> {
-    try {
-      return await this.#context.disk.promises.readdir(folder);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
-      throw error;
-    }
-  }
-
   /** What cannot be deleted yet, such as an open file on NFS, holds back nothing else. */
-  async #remove(path: string): Promise<boolean> {
+  async #remove({ id, folder, file = '' }: Trashed): Promise<void> {
+    const { session, disk, dataDir } = this.#context;
     try {
-      await this.#context.disk.promises.rm(path, { recursive: true, force: true });
-      return true;
+      await disk.promises.rm(join(tablesFolder(dataDir), folder, file), { recursive: true, force: true });
+      await session.deleteTree(paths.trashed(id));
     } catch (error) {
       this.#warn(error);
-      return false;
     }
   }
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { decodeNode } from '@walship/coord';
+import { decodeNode, type Operation } from '@walship/coord';
 import {
   type AlterTableRequest,
   type Answer,
@@ -15,8 +15,9 @@ import {
   type TableSchema,
   WalshipError,
 } from '@walship/wire-protocol';
-import { paths, type RegionRecord, type TableRecord } from '../state/records.js';
-import { commit, createNode, setNode } from '../state/znodes.js';
+import { tableFolderName } from '../state/data-folder.js';
+import { paths, type RegionRecord, type TableRecord, type TrashRecord } from '../state/records.js';
+import { createNode, setNode } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';
 import { type Catalog, newRegionId, type TableEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
@@ -83,7 +84,7 @@ export class Tables {
       const schema = changedSchema(emptySchema(name, await this.#newIncarnation()), request);
       await this.#createRegions(schema, checkedSplits(request.splits ?? []));
       const record: TableRecord = { schema, droppedFamilies: [], requestIds: [request.requestId] };
-      await commit(this.#context.session, createNode(paths.table(name), record));
+      await this.#context.state.commit(createNode(paths.table(name), record));
       await this.#catalog.loadTable(name);
       return this.#catalog.table(name);
     });
@@ -148,7 +149,10 @@ export class Tables {
         const details = { table: schema.name };
         throw new WalshipError('TABLE_ENABLED', `Table ${schema.name} is enabled. Disable it first.`, { details });
       }
-      await commit(this.#context.session, noteOfDrop(schema), { type: 'delete', path: paths.table(schema.name) });
+      await this.#context.state.commit(trashing(schema), noteOfDrop(schema), {
+        type: 'delete',
+        path: paths.table(schema.name),
+      });
       await this.#catalog.loadTable(schema.name);
       await logDrops(this.#context);
       return table;
@@ -170,7 +174,7 @@ export class Tables {
       const starts = this.#locate(old).regions.map(({ start }) => start);
       await this.#createRegions(schema, request.keepSplits ? starts.slice(1) : []);
       const record: TableRecord = { schema, droppedFamilies: [], requestIds: withRequest(value, request) };
-      await commit(this.#context.session, setNode(paths.table(schema.name), record, version));
+      await this.#context.state.commit(trashing(value.schema), setNode(paths.table(schema.name), record, version));
       await this.#catalog.loadTable(schema.name);
       return [old, this.#catalog.table(schema.name)];
     });
@@ -181,25 +185,25 @@ export class Tables {
   }
 
   async #createRegions({ incarnation }: TableSchema, splits: readonly Buffer[]): Promise<void> {
-    const { session } = this.#context;
-    await commit(session, createNode(paths.regions(incarnation), {}));
+    const { state } = this.#context;
+    await state.commit(createNode(paths.regions(incarnation), {}));
     const bounds = ['', ...splits.map((key) => key.toString('base64')), ''];
     const empty = { server: null, epoch: 0, files: [], flushedSequence: 0, clockMs: 0, receipts: '' };
     await Promise.all(
       bounds.slice(1).map((stop, index) => {
         const record: RegionRecord = { start: bounds[index], stop, ...empty, replay: [], predecessors: [] };
-        return commit(session, createNode(paths.region(incarnation, newRegionId()), record));
+        return state.commit(createNode(paths.region(incarnation, newRegionId()), record));
       }),
     );
   }
 
   /** It begins with a time that is later than the last one's, whatever the masters' clocks say. */
   async #newIncarnation(): Promise<string> {
-    const { session } = this.#context;
+    const { session, state } = this.#context;
     const node = await session.get(paths.incarnations);
     const last = node?.stat.version ? decodeNode<{ timeMs: number }>(node.data, paths.incarnations) : { timeMs: 0 };
     const timeMs = Math.max(Date.now(), last.timeMs + 1);
-    await commit(session, setNode(paths.incarnations, { timeMs }, node?.stat.version));
+    await state.commit(setNode(paths.incarnations, { timeMs }, node?.stat.version));
     return timeMs.toString(16).padStart(12, '0') + randomBytes(2).toString('hex');
   }
 
@@ -209,7 +213,7 @@ export class Tables {
     const nowMs = Math.max(alteredAtMs, Date.now(), generationOf(changed.schema));
     const value = { ...changed, schema: { ...changed.schema, alteredAtMs: nowMs } };
     const { version } = table.record;
-    await commit(this.#context.session, setNode(paths.table(value.schema.name), value, version));
+    await this.#context.state.commit(setNode(paths.table(value.schema.name), value, version));
     table.record = { value, version: version + 1 };
   }
 
@@ -257,6 +261,11 @@ export class Tables {
       if (this.#catalog.has(region)) await work(region.record.value.server as string, region.id);
     }
   }
+}
+
+/** Commit it with the drop or the truncate. Nothing else lets a table's folder be deleted. */
+function trashing(schema: TableSchema): Operation {
+  return createNode(paths.trashed(schema.incarnation), { folder: tableFolderName(schema) } satisfies TrashRecord);
 }
 
 /** Clients have no use for the past limits. */

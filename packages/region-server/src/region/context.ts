@@ -3,8 +3,10 @@ import type { StoreHost } from '@walship/store';
 import type { LogWriter } from '@walship/wal';
 import type { Clock } from '../clock.js';
 import type { DiskSpace } from '../disk-space.js';
+import type { LogProgress } from '../log-progress.js';
 import type { Inbound } from '../replication-hooks.js';
 import type { RegionServerSettings } from '../settings.js';
+import type { ClusterState } from '../state/cluster-state.js';
 
 /** What the regions of one server share. */
 export interface RegionContext {
@@ -12,8 +14,10 @@ export interface RegionContext {
   readonly dataDir: string;
   readonly settings: RegionServerSettings;
   readonly session: Session;
+  readonly state: ClusterState;
   readonly lease: Lease;
   readonly log: LogWriter;
+  readonly progress: LogProgress;
   readonly clock: Clock;
   readonly stores: StoreHost;
   readonly space: DiskSpace;

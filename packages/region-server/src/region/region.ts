@@ -17,9 +17,10 @@ import {
 } from '@walship/wire-protocol';
 import { newStoreFilePrefix, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
 import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/records.js';
-import { commit, setNode, type Versioned } from '../state/znodes.js';
+import { setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
+import { RegionTrash } from './region-trash.js';
 import { RegionWriter } from './region-writer.js';
 import { Settler } from './settler.js';
 import type { TableRegions } from './table-regions.js';
@@ -45,6 +46,7 @@ export class Region {
   #schemaLogged: Promise<unknown> | undefined;
   #record: Versioned<RegionRecord>;
   readonly #commits = new Mutex();
+  readonly #trash: RegionTrash;
   #store!: Store;
   #writer!: RegionWriter;
   #settler: Settler | undefined;
@@ -58,6 +60,8 @@ export class Region {
     this.#context = context;
     this.#schema = schema;
     this.#record = record;
+    const { session, server } = context;
+    this.#trash = new RegionTrash(session, { region: id, folder: tableFolderName(schema), server });
     this.#onCommit = onCommit;
     this.#onCommitFailure = onCommitFailure;
   }
@@ -72,6 +76,15 @@ export class Region {
 
   get sealedLogs(): readonly SealedLog[] {
     return this.#record.value.replay;
+  }
+
+  get flushedSequence(): number {
+    return this.#record.value.flushedSequence;
+  }
+
+  /** Of its last edit in this server's log, or undefined if it has flushed all that it logged there. */
+  get unflushedSequence(): number | undefined {
+    return this.oldestLogFile === Number.POSITIVE_INFINITY ? undefined : this.#writer.storedSequence;
   }
 
   /** The oldest file of this server's log that the region would need after a crash. */
@@ -101,7 +114,8 @@ export class Region {
       files: record.files,
       range: this.range,
       schema: this.#schema,
-      isShared: (name) => storeFileWriter(name)?.region !== this.id,
+      isShared: this.#isShared,
+      trash: this.#trash,
       horizonMs: () => this.#horizonMs(),
       keepsMarkers: () => this.#context.inbound.keepsMarkers(),
       commit: ({ files, flushedSequence }) => this.#commitFiles(files, flushedSequence),
@@ -133,12 +147,13 @@ export class Region {
   }
 
   async write(request: WriteRequest, block: Buffer, firstSentMs: number | undefined): Promise<Answer<'write'>> {
-    const { stores, space, inbound, lease } = this.#context;
+    const { stores, space, inbound, lease, progress } = this.#context;
     while (this.isServing) {
       const wait =
         space.room() ??
         stores.room() ??
-        (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0)));
+        (request.path && inbound.admit(request.path, request.copied, isFromHBase(block, 0))) ??
+        progress.admit(this.id)?.catch(this.#refuseLapsed);
       if (!wait) break;
       await wait;
     }
@@ -192,8 +207,12 @@ export class Region {
     const sequence = this.#writer.storedSequence;
     await this.#store.flush();
     // Where there was nothing to write, there may still be logs to let go.
-    if (!this.isServing || (this.sealedLogs.length === 0 && this.#record.value.flushedSequence >= sequence)) return;
-    await this.#commit((record) => ({ flushedSequence: Math.max(record.flushedSequence, sequence) }));
+    if (!this.isServing) return;
+    if (this.sealedLogs.length > 0 || this.flushedSequence < sequence) {
+      await this.#commit((record) => ({ flushedSequence: Math.max(record.flushedSequence, sequence) }));
+    }
+    // From here on, damage to the log cannot keep it closed.
+    await this.#context.progress.record();
   }
 
   compact(major: boolean): Promise<void> {
@@ -247,6 +266,12 @@ export class Region {
     if (!this.#context.lease.isHeld()) throw new WalshipError('NOT_SERVING', this.#lapsed());
   }
 
+  readonly #isShared = (file: string): boolean => storeFileWriter(file)?.region !== this.id;
+
+  readonly #refuseLapsed = (cause: unknown): never => {
+    throw new WalshipError('NOT_SERVING', this.#lapsed(), { cause });
+  };
+
   #lapsed(): string {
     return `Server ${this.#context.server} has lost touch with the coordinator, so another may own its regions.`;
   }
@@ -268,7 +293,7 @@ export class Region {
   /** Only once this has returned may the log files or store files that the change replaces be let go. */
   #commit(change: (record: RegionRecord) => Partial<RegionRecord>): Promise<void> {
     return this.#commits.run(async () => {
-      const { session, clock } = this.#context;
+      const { state, clock } = this.#context;
       const { value, version } = this.#record;
       const changed = { ...value, clockMs: clock.highestMs, ...this.#writer.receipts.save(), ...change(value) };
       if (changed.flushedSequence >= this.#replayedSequence) {
@@ -277,7 +302,8 @@ export class Region {
         if (changed.server !== null) changed.predecessors = [];
       }
       const update = setNode(paths.region(this.#schema.incarnation, this.id), changed, version);
-      await commit(session, update).catch((error) => {
+      const trashed = this.#trash.changesFor(value.files, changed.files, this.#isShared);
+      await state.commit(...trashed, update).catch((error) => {
         this.#onCommitFailure(this, error);
         throw error;
       });

@@ -3,6 +3,20 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import type { TableSchema } from '@walship/wire-protocol';
 
+/** The part of `node:fs` that lists, reads and deletes whole files. */
+export interface FolderDisk {
+  readonly promises: {
+    readdir(path: string): Promise<string[]>;
+    readFile(path: string): Promise<Buffer>;
+    rm(path: string, options: { recursive: boolean; force: boolean }): Promise<void>;
+  };
+}
+
+/** An absent folder is empty. */
+export function listFolder(disk: FolderDisk, folder: string): Promise<string[]> {
+  return disk.promises.readdir(folder).catch((error) => (error.code === 'ENOENT' ? [] : Promise.reject(error)));
+}
+
 export function tablesFolder(dataDir: string): string {
   return join(dataDir, 'data');
 }

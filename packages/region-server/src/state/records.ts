@@ -6,6 +6,8 @@ export const paths = {
   master: '/master',
   /** Its version counts the servers ever started, which gives each the number that its stamps carry. */
   starts: '/starts',
+  /** Its version counts the changes that the data folder records. */
+  lineage: '/lineage',
   servers: '/rs',
   server: (server: string): string => `/rs/${server}`,
   /** Servers that are stopping, and take no more regions. */
@@ -14,6 +16,16 @@ export const paths = {
   logs: '/logs',
   log: (server: string): string => `/logs/${server}`,
   seal: (server: string): string => `/logs/${server}/seal`,
+  progress: (server: string): string => `/logs/${server}/progress`,
+  /** Where each of the latest retired logs ended. */
+  pastLogs: '/pastLogs',
+  pastLog: (server: string): string => `/pastLogs/${server}`,
+  forgottenLogs: '/forgottenLogs',
+  losses: '/losses',
+  loss: (id: string): string => `/losses/${id}`,
+  /** All that may be deleted from the tables' folders. A dropped table's id is its incarnation. */
+  trash: '/trash',
+  trashed: (id: string): string => `/trash/${id}`,
   namespaces: '/namespaces',
   namespace: (name: string): string => `/namespaces/${name}`,
   tables: '/tables',
@@ -28,6 +40,54 @@ export const paths = {
   regions: (incarnation: string): string => `/regions/${incarnation}`,
   region: (incarnation: string, id: string): string => `/regions/${incarnation}/${id}`,
 };
+
+/** The znodes that the manifest records, with all below them. The others last only as long as a server does. */
+export const RECORDED_ROOTS = [
+  paths.logs,
+  paths.pastLogs,
+  paths.forgottenLogs,
+  paths.losses,
+  paths.trash,
+  paths.namespaces,
+  paths.tables,
+  paths.drops,
+  paths.pastDrops,
+  paths.incarnations,
+  '/replication',
+];
+
+export interface MemberRecord {
+  /** Absent for a server of a release that kept no manifest. */
+  readonly keepsManifest?: true;
+}
+
+export interface LogProgressRecord {
+  /** The log was durable up to here. */
+  readonly end: LogPosition;
+  /**
+   * Each region that may have unflushed edits in the log, with the sequence of its last edit before `end`. A region is
+   * entered before it logs an edit. Absent after a recovery, when any region may have some.
+   */
+  readonly unflushed?: Readonly<Record<string, number>>;
+}
+
+export interface SealRecord extends LogPosition {
+  /** An operator has agreed to do without the parts that cannot be read. */
+  readonly isLossAccepted?: true;
+}
+
+export interface PastLogsRecord {
+  /** Servers that started up to this time may be missing from the past logs. */
+  readonly startCode: number;
+}
+
+export interface TrashRecord {
+  /** A table's folder. Without `file`, all of it is done with. */
+  readonly folder: string;
+  readonly file?: string;
+  /** While this server lives, it will commit the file or delete it by itself. */
+  readonly owner?: string;
+}
 
 export interface ServerLogRecord {
   /** The oldest file that may hold unflushed edits. Earlier ones may be in the archive, or gone. */

@@ -1,6 +1,6 @@
 /** What a cluster tells a peer: that their link exists, how far it has delivered, and that the link is gone. */
 import type { Session } from '@walship/coord';
-import { type LogMark, type Peer, type RequestOf, WalshipError } from '@walship/wire-protocol';
+import { type LogEnd, type Peer, type RequestOf, WalshipError } from '@walship/wire-protocol';
 import { awaitReplication } from '../barrier.js';
 import type { SourceHost } from '../host.js';
 import type { Hold } from '../lineage/hold.js';
@@ -90,7 +90,7 @@ export class Rounds {
     courier: Courier | undefined,
     isWanted: () => boolean,
     signal: AbortSignal,
-  ): Promise<Record<string, LogMark> | undefined> {
+  ): Promise<Record<string, LogEnd> | undefined> {
     const { session, members, host, clusterId: sender } = this.#context;
     const checkpoint = await prepareCheckpoint(this.#context, peer, signal);
     // The slowest clock, so that one server's wrong clock drags no other along.
@@ -105,7 +105,7 @@ export class Rounds {
     // A server that has joined meanwhile may have missed the floor.
     if ((await members.list()).some((server) => !clocks.has(server))) return undefined;
 
-    const marks: Record<string, LogMark> = {};
+    const marks: Record<string, LogEnd> = {};
     // With the offsets stored, no heir sends these edits again.
     while (!(await awaitReplication({ ...this.#context, storesOffsets: true }, peer, marks, signal))) {
       signal.throwIfAborted();

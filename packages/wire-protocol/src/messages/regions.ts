@@ -1,3 +1,4 @@
+import type { WireError } from '../errors.js';
 import type { KeyRange } from '../key-range.js';
 import type { RegionRequest } from './data.js';
 import type { Method, Nothing } from './method.js';
@@ -17,11 +18,24 @@ export interface RegionAddress {
   readonly id: string;
 }
 
-/** A region's rows were last served by `server`, whose log holds no edit of them past this position. */
-export interface Predecessor {
+/** A durable position in one server's log. Server names are never reused, so it is a point in a cluster's history. */
+export interface LogMark {
   readonly server: string;
   readonly file: number;
   readonly offset: number;
+}
+
+/** A region's rows were last served by `server`, whose log holds no edit of them past this position. */
+export type Predecessor = LogMark;
+
+/** Data that an operator has agreed to give up. */
+export interface Loss {
+  /** Ids sort by time. */
+  readonly id: string;
+  readonly atMs: number;
+  /** Absent if any table may be affected. */
+  readonly table?: string;
+  readonly cause: string;
 }
 
 export interface RegionStatus extends KeyRange {
@@ -73,7 +87,11 @@ export interface RegionServerMethods {
   compact: Method<RegionRequest & { readonly major: boolean; readonly settle?: boolean }>;
 
   // From the master. The truth is in ZooKeeper: these only tell a server to look, and answer once it has acted.
-  openRegions: Method<{ readonly regions: readonly RegionAddress[] }>;
+  /** Gives the reason for each region that it could not open, by id. */
+  openRegions: Method<
+    { readonly regions: readonly RegionAddress[] },
+    { readonly failures: Readonly<Record<string, WireError>> }
+  >;
   /** Flushes the region and gives it up. Asked for a split, it does so only if there is a key to split at. */
   closeRegion: Method<RegionRequest & { readonly forSplit?: boolean }, { readonly splitKey?: Buffer }>;
   /** Gives the clock of the server's stamps, and its wall clock. */

@@ -276,7 +276,7 @@ export interface ReplicationStatus {
 }
 
 /** A place in one server's log. */
-export interface LogMark {
+export interface LogEnd {
   readonly file: number;
   readonly offset: number;
 }
@@ -343,8 +343,8 @@ export interface ReplicationMethods {
    * Then call again with the `marks` returned, which keep the goal from moving.
    */
   waitForReplication: Method<
-    PeerRequest & { readonly marks?: Readonly<Record<string, LogMark>> },
-    { readonly done: boolean; readonly marks: Readonly<Record<string, LogMark>> }
+    PeerRequest & { readonly marks?: Readonly<Record<string, LogEnd>> },
+    { readonly done: boolean; readonly marks: Readonly<Record<string, LogEnd>> }
   >;
 
   // Each server answers these for itself.
@@ -376,12 +376,12 @@ export interface ReplicationMethods {
   awaitDelivery: Method<
     PeerRequest & {
       readonly identity: string;
-      readonly mark?: LogMark;
+      readonly mark?: LogEnd;
       readonly waitMs: number;
       /** Whether `done` also means that the offsets are stored. */
       readonly storesOffsets?: boolean;
     },
-    { readonly done: boolean; readonly mark: LogMark }
+    { readonly done: boolean; readonly mark: LogEnd }
   >;
 
   /** From another cluster. They are durable when it answers. */

@@ -2,7 +2,7 @@ import type { KeyRange } from '../key-range.js';
 import type { FamilySchema } from '../schema.js';
 import type { RegionRequest } from './data.js';
 import type { Method } from './method.js';
-import type { LogMark } from './replication.js';
+import type { LogEnd } from './replication.js';
 
 /** The part of a table that is compared: families that are in the peer's scope, and alike on both sides. */
 export interface ComparedTable {
@@ -18,7 +18,7 @@ export type RowVerdict = DifferenceKind | 'equal' | 'absent';
 /** How far a wait has come: a link, by its place on the way to the peer and back, and its goal there. */
 export interface CatchUp {
   readonly link: number;
-  readonly marks: Readonly<Record<string, LogMark>>;
+  readonly marks: Readonly<Record<string, LogEnd>>;
 }
 
 interface PeerRequest {

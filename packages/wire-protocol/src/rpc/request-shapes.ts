@@ -4,7 +4,7 @@ import type { Column, Condition, Nonce, ReadOptions } from '../messages/data.js'
 import type { FamilyChange } from '../messages/master.js';
 import type { MethodName, RequestOf } from '../messages/methods.js';
 import type { RegionAddress } from '../messages/regions.js';
-import { type LogMark, NO_WATERMARK, type ReplicatedBlock, type Watermark } from '../messages/replication.js';
+import { type LogEnd, NO_WATERMARK, type ReplicatedBlock, type Watermark } from '../messages/replication.js';
 import type { ComparedTable } from '../messages/verify.js';
 import { COMPRESSIONS } from '../schema.js';
 import { fields, listOf, mapOf, oneOf, optional, orNull, type Shape, shape } from '../shapes.js';
@@ -82,7 +82,7 @@ const family = fields<FamilyChange>({
   generation: optional(number),
 });
 
-const mark = fields<LogMark>({ file: count, offset: count });
+const mark = fields<LogEnd>({ file: count, offset: count });
 const watermark = fields<Watermark>({
   path,
   throughMs: shape(

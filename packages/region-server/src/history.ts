@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { comparePositions, type LogPosition, WalError } from '@walship/wal';
+import { isWalshipError, type LogMark, type Loss, parseServerName, WalshipError } from '@walship/wire-protocol';
+import type { DeadLogs } from './dead-logs.js';
+import { PROGRESS_INTERVAL_MS } from './log-progress.js';
+import type { ClusterState } from './state/cluster-state.js';
+import { type LogProgressRecord, type PastLogsRecord, paths } from './state/records.js';
+import { createNode, readNode } from './state/znodes.js';
+
+const LOSSES_KEPT = 100;
+/** A live server's progress is awaited for this many looks. */
+const LOOKS_MAX = 8;
+
+export function newLoss(loss: Pick<Loss, 'table' | 'cause'>): Loss {
+  const atMs = Date.now();
+  return { id: `${atMs}-${randomBytes(4).toString('hex')}`, atMs, ...loss };
+}
+
+/** What this cluster has been through, for those who remember it from before. */
+export class History {
+  readonly #state: ClusterState;
+  readonly #deadLogs: DeadLogs;
+  readonly #ownMark: () => LogMark;
+
+  constructor(state: ClusterState, deadLogs: DeadLogs, ownMark: () => LogMark) {
+    this.#state = state;
+    this.#deadLogs = deadLogs;
+    this.#ownMark = ownMark;
+  }
+
+  /** False if the cluster never had that server, or its log ended before the mark. `BUSY` while it cannot tell. */
+  async holds(mark: LogMark): Promise<boolean> {
+    const own = this.#ownMark();
+    if (mark.server === own.server) return comparePositions(mark, own) <= 0;
+    const { session } = this.#state;
+    await session.sync();
+    for (let looks = 0; await session.stat(paths.server(mark.server)); looks++) {
+      const progress = await readNode<LogProgressRecord>(session, paths.progress(mark.server));
+      if (progress && comparePositions(mark, progress.value.end) <= 0) return true;
+      if (looks === LOOKS_MAX) throw new WalshipError('BUSY', `The log of ${mark.server} has yet to reach that mark.`);
+      await sleep(PROGRESS_INTERVAL_MS / 2);
+    }
+    const end = await this.#endOf(mark.server);
+    if (end) return comparePositions(mark, end) <= 0;
+    const forgotten = await readNode<PastLogsRecord>(session, paths.forgottenLogs);
+    return parseServerName(mark.server).startCode <= (forgotten?.value.startCode ?? 0);
+  }
+
+  /** The latest, oldest first. */
+  async losses(): Promise<Loss[]> {
+    const { session } = this.#state;
+    const ids = await session.childNames(paths.losses);
+    const nodes = await Promise.all(ids.map((id) => readNode<Loss>(session, paths.loss(id))));
+    return nodes.flatMap((node) => node?.value ?? []);
+  }
+
+  async noteLoss(what: Pick<Loss, 'table' | 'cause'>): Promise<void> {
+    const loss = newLoss(what);
+    const { session } = this.#state;
+    for (const id of (await session.childNames(paths.losses)).slice(0, 1 - LOSSES_KEPT)) {
+      await session.deleteTree(paths.loss(id));
+    }
+    await this.#state.commit(createNode(paths.loss(loss.id), loss));
+  }
+
+  /** Copies a znode and all below it into the data folder, durably, so that `walship recover` brings them back. */
+  recordInFolder(path: string): Promise<void> {
+    return this.#state.record(path);
+  }
+
+  async #endOf(server: string): Promise<LogPosition | undefined> {
+    try {
+      return await this.#deadLogs.seal(server);
+    } catch (cause) {
+      if (cause instanceof WalError) throw new WalshipError('BUSY', cause.message, { cause });
+      if (!isWalshipError(cause, 'SERVER_NOT_FOUND')) throw cause;
+      return (await readNode<LogPosition>(this.#state.session, paths.pastLog(server)))?.value;
+    }
+  }
+}

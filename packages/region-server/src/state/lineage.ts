@@ -1,0 +1,51 @@
+/** The coordinator and the data folder each keep a mark of how far the other has got, and a server compares them. */
+import { isCoordError, type Session } from '@walship/coord';
+import type { Manifest } from './manifest.js';
+import { paths } from './records.js';
+import { commit, createNode, readNode } from './znodes.js';
+
+/** A znode's version has 31 bits. */
+const REVISIONS_PER_TERM = 2 ** 32;
+
+/** Its znode is set with every change that the manifest records, so the znode's version counts those. */
+export interface LineageRecord {
+  /** Rises each time that the coordinator is rebuilt, which puts every earlier copy of it behind. */
+  readonly term: number;
+  /** The manifest has reached at least this revision. */
+  readonly recorded: number;
+}
+
+/** `unmarked` is a new cluster, or one that a release without a manifest wrote last. */
+export type Lineage = 'agreed' | 'unmarked' | 'coordinatorBehind' | 'folderBehind';
+
+export function revisionOf({ term }: Pick<LineageRecord, 'term'>, version: number): number {
+  return term * REVISIONS_PER_TERM + version;
+}
+
+export function termOf(revision: number): number {
+  return Math.floor(revision / REVISIONS_PER_TERM);
+}
+
+/** Creates the record if there is none. */
+export async function openLineage(session: Session): Promise<LineageRecord> {
+  for (;;) {
+    const node = await readNode<LineageRecord>(session, paths.lineage);
+    if (node) return node.value;
+    await commit(session, createNode(paths.lineage, { term: 0, recorded: 0 } satisfies LineageRecord)).catch(
+      (error) => {
+        if (!isCoordError(error, 'NODE_EXISTS')) throw error;
+      },
+    );
+  }
+}
+
+/** Changes nothing. Other servers may be at work meanwhile, so each mark is read before what it is held against. */
+export async function compareLineage(session: Session, manifest: Manifest): Promise<Lineage> {
+  const folderRevision = await manifest.revision();
+  await session.sync();
+  const node = await readNode<LineageRecord>(session, paths.lineage);
+  if (folderRevision > (node ? revisionOf(node.value, node.version) : 0)) return 'coordinatorBehind';
+  if (!node) return 'unmarked';
+  const { recorded } = node.value;
+  return recorded <= folderRevision || recorded <= (await manifest.revision()) ? 'agreed' : 'folderBehind';
+}
