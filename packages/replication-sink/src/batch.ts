@@ -1,5 +1,6 @@
 import type { EditRecord, Peer } from '@walship/wire-protocol';
 import { type Change, changesOf, type RecordSource } from './change.js';
+import type { Mark, Refill } from './mark.js';
 import type { TableEvent } from './table-event.js';
 
 /** Edits were let go before the sink had them. What is stored now follows, in `copied` records. */
@@ -16,6 +17,10 @@ export interface BatchContext extends RecordSource {
   readonly gap?: Gap;
   /** These apply before the changes. A sink is told of a table's incarnation no later than with its first change. */
   readonly tableEvents?: readonly TableEvent[];
+  /** Set on every batch of a sink that has `readMarks`. */
+  readonly mark?: Mark;
+  /** Set while a target that keeps marks is being refilled. */
+  readonly refill?: Refill;
 }
 
 /** Consecutive edits of one log, less what is out of the peer's scope, or a page of a copy. */
@@ -27,6 +32,8 @@ export class Batch implements BatchContext {
   readonly signal: AbortSignal;
   readonly gap: Gap | undefined;
   readonly tableEvents: readonly TableEvent[];
+  readonly mark: Mark | undefined;
+  readonly refill: Refill | undefined;
   readonly #source: RecordSource;
   readonly #rejections = new Map<string, string>();
   #discardedEdits = 0;
@@ -39,10 +46,12 @@ export class Batch implements BatchContext {
     this.signal = context.signal;
     this.gap = context.gap;
     this.tableEvents = context.tableEvents ?? [];
+    this.mark = context.mark;
+    this.refill = context.refill;
     this.#source = context;
   }
 
-  /** The same edits as objects, made on first use. Empty in a batch that only tells of tables or of a gap. */
+  /** The same edits as objects, made on first use. Empty in a batch that only brings tables, a gap or a mark. */
   get changes(): readonly Change[] {
     this.#changes ??= changesOf(this.records, this.#source);
     return this.#changes;

@@ -1,4 +1,5 @@
 import type { Logger, Peer, TableSchema } from '@walship/wire-protocol';
+import type { Marks } from './mark.js';
 
 export interface ScopedTable {
   readonly schema: TableSchema;
@@ -13,10 +14,14 @@ export interface Checkpoint {
   /** By its stamp for a change made in this cluster, and by its arrival for one from another. */
   readonly untilMs: number;
   readonly peer: Peer;
+  /** As in `SinkContext`. */
+  readonly timeline: number;
   /** Every table of the cluster, as of just after `untilMs`. */
   readonly tables: readonly ScopedTable[];
   readonly logger: Logger;
   readonly signal: AbortSignal;
   /** The servers that are live now. No write that another still makes is counted as delivered. */
   servers(): Promise<string[]>;
+  /** Whether a target with these marks still has all those writes. */
+  isHeldBy(marks: Marks): boolean;
 }

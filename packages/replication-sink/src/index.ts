@@ -17,6 +17,7 @@ export {
 export { Batch, type BatchContext, type Gap } from './batch.js';
 export { type Change, changesOf, type RecordSource, splitRecord } from './change.js';
 export type { Checkpoint, ScopedTable } from './checkpoint.js';
+export { decodeMark, type Mark, MarkChain, type Marks, type MarkValue, markCount, type Refill } from './mark.js';
 export { decodeMessage, deliveryOf, type EncodedMessage, encodeMessages, type Message } from './messages.js';
 export { type Delivery, Mirror, type MirroredChange, type MirroredRow } from './mirror.js';
 export {

@@ -3,6 +3,8 @@ export interface SinkErrorOptions {
   readonly change?: { readonly id: string };
   /** This server writes nothing to the peer for so long. */
   readonly retryAfterMs?: number;
+  /** From `readMarks`: the target is not there at all, as on a volume that is unmounted, and may come back as it was. */
+  readonly isAbsent?: boolean;
   readonly cause?: unknown;
 }
 
@@ -12,11 +14,13 @@ export class SinkError extends Error {
   readonly code = 'SINK_FAILED';
   readonly changeId: string | undefined;
   readonly retryAfterMs: number | undefined;
+  readonly isAbsent: boolean;
 
-  constructor(message: string, { change, retryAfterMs, cause }: SinkErrorOptions = {}) {
+  constructor(message: string, { change, retryAfterMs, isAbsent = false, cause }: SinkErrorOptions = {}) {
     super(message, cause === undefined ? undefined : { cause });
     this.changeId = change?.id;
     this.retryAfterMs = retryAfterMs;
+    this.isAbsent = isAbsent;
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Logger, Peer } from '@walship/wire-protocol';
 import type { Batch } from './batch.js';
 import type { Checkpoint } from './checkpoint.js';
+import type { Marks } from './mark.js';
 
 export interface SinkContext {
   /** As it was at the opening. Each batch has it as it is then. */
@@ -9,6 +10,8 @@ export interface SinkContext {
   readonly clusterId: string;
   /** This server's name. No other server has it, nor this one after a restart. */
   readonly server: string;
+  /** 0 at first, and higher with each refill, for which the sink is opened anew. Always 0 without `readMarks`. */
+  readonly timeline: number;
   readonly logger: Logger;
   /** Aborts when the sink is about to be closed, or `open` has taken too long. */
   readonly signal: AbortSignal;
@@ -30,6 +33,13 @@ export interface Sink<State = unknown> {
    * at the end of a `waitForReplication`. Calls may overlap. A failure is logged, and the next call makes up for it.
    */
   checkpoint?(checkpoint: Checkpoint): unknown;
+  /**
+   * For a target that can go back in time. Gives what all servers' writes have stored of their `batch.mark`, as the
+   * target has it now. Called after `open`, every few seconds, and while writes are under way.
+   */
+  readMarks?(state: State): Marks | Promise<Marks>;
+  /** Tells an operator how to fetch the edits that the target took in a timeline, and that the cluster has lost. */
+  lostEditsAdvice?(peer: Peer, timeline: number): string;
   /** About the most log bytes that a batch should hold. Read before each batch. */
   readonly batchBytesMax?: number;
   /** The most changes that a batch may hold. */

@@ -3,6 +3,7 @@ import { checkSink, type SinkUnderTest, sinkChecks } from '../src/conformance.js
 import {
   type Batch,
   type Change,
+  type Mark,
   Mirror,
   mergeRow,
   readRow,
@@ -180,7 +181,53 @@ it.each(WRONG)('fails a sink that %s', async (_, failedCheck, Target) => {
   await expect(check?.run()).rejects.toThrow(/, the target (lacks|has one cell too many)/);
 });
 
+interface Marking {
+  /** What to store, given what the target has and what this server stored last. */
+  next?(mark: Mark, stored: string | undefined, remembered: string | undefined): string | undefined;
+  empties?(timeline: number, stored: number, isFirstWrite: boolean): boolean;
+}
+
+function markedSubject({ next = (mark, stored) => mark.advance(stored), empties = (now, old) => now > old }: Marking) {
+  return (): SinkUnderTest<number> => {
+    let target = { timeline: 0, batches: [] as Batch[], marks: {} as Record<string, string> };
+    return {
+      createSink() {
+        let last: string | undefined;
+        return {
+          open: ({ timeline }) => timeline,
+          write(batch, timeline) {
+            const kept = empties(timeline, target.timeline, last === undefined) ? [] : target.batches;
+            last = next(batch.mark!, target.marks[batch.mark!.key], last);
+            target = { timeline, batches: [...kept, batch], marks: { ...target.marks, [batch.mark!.key]: last! } };
+          },
+          readMarks: () => target.marks,
+        };
+      },
+      read(table) {
+        const mirror = new Mirror();
+        for (const batch of target.batches) mirror.add(batch);
+        return mirror.rows(table);
+      },
+      backUp() {
+        const copy = target;
+        return () => {
+          target = copy;
+        };
+      },
+    };
+  };
+}
+
+it('passes a sink that keeps marks', () => expect(checkSink(markedSubject({}))).resolves.toHaveLength(16));
+
+it.each<[string, Marking, string]>([
+  ['stores no mark', { next: () => undefined }, 'did not call batch.mark.advance'],
+  ['goes by its memory of a mark', { next: (mark, _, last) => mark.advance(last) }, 'A later write hid the loss'],
+  ['keeps old rows in a refill', { empties: () => false }, 'After a refill by two servers'],
+  ['empties for each server', { empties: (now, _, isFirst) => now > 0 && isFirst }, 'the target lacks'],
+])('fails a sink that %s', (_, flaw, problem) => expect(checkSink(markedSubject(flaw))).rejects.toThrow(problem));
+
 it('names every check that failed', async () => {
   const failed = checkSink(() => ({ createSink: () => ({ write() {} }), read: () => [] }));
-  await expect(failed).rejects.toThrow(/failed 13 of 13 checks.\nholds a write .*lacks row 'a', column 'one:q'/);
+  await expect(failed).rejects.toThrow(/failed 13 of 16 checks.\nholds a write .*lacks row 'a', column 'one:q'/);
 });

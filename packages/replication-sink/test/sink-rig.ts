@@ -85,7 +85,14 @@ export function batchOf(
 
 export async function openSink(sink: Sink, clusterId = CLUSTER_ID) {
   const logger = { info() {}, warn() {}, error() {} };
-  const state = await sink.open?.({ peer, clusterId, server: 'test', logger, signal: new AbortController().signal });
+  const state = await sink.open?.({
+    peer,
+    clusterId,
+    server: 'test',
+    timeline: 0,
+    logger,
+    signal: new AbortController().signal,
+  });
   const write = async (batch: Batch) => {
     await sink.write(batch, state);
     return batch;

@@ -68,10 +68,12 @@ export class Agent {
   constructor(options: AgentOptions) {
     const { session, host, peers, logger } = options;
     this.#options = options;
-    this.sinkHost = new SinkHost(options);
+    this.sinkHost = new SinkHost({ ...options, copied: (...asked) => this.copier.delivered(...asked) });
+    const storeMarks = (identity: string): Promise<void> => this.sinkHost.storeMarks(identity);
     const shipper = new Shipper({
       ...options,
       openTarget: (peer) => this.#openTarget(peer),
+      storeMarks,
       sift: (...asked) => this.copier.sift(...asked),
       onProgress: () => this.#storeOffsetsSoon(),
       onDrained: () => this.#peers.trigger(),
@@ -80,7 +82,7 @@ export class Agent {
     this.#shipper = shipper;
     const chores = new Chores(session, logger);
     this.#chores = chores;
-    this.copier = new Copier({ ...options, linkOf: (identity) => shipper.linkOf(identity) }, chores);
+    this.copier = new Copier({ ...options, storeMarks, linkOf: (identity) => shipper.linkOf(identity) }, chores);
     this.retention = new Retention(options);
     this.#peers = chores.add('follow the peers', async (watcher) => {
       await shipper.reconcile(() => peers.list(watcher)).finally(() => this.copier.adjust());
@@ -127,6 +129,7 @@ export class Agent {
 
   async awaitDelivery(request: RequestOf<'awaitDelivery'>): Promise<ResponseOf<'awaitDelivery'>> {
     const { id, identity, waitMs, mark = this.#options.host.log.end } = request;
+    if (!request.mark) this.sinkHost.targetOf(request)?.confirmations?.begin(mark);
     const done = await within(waitMs, async (signal) => {
       for (let passes = 0; !this.#shipper.runs(identity); passes++) {
         if (passes > 0 && !this.#shipper.knows(identity)) throw peerNotFound(id);
@@ -136,6 +139,8 @@ export class Agent {
       await this.#shipper.delivered(identity, mark, signal);
       // Second, because a queue that has passed the mark by letting go of its logs has left a resync owed.
       await this.copier.delivered(identity, signal);
+      const peer = this.#shipper.peers.find((each) => each.identity === identity);
+      if (peer) await this.sinkHost.confirm(peer, mark, signal);
       if (request.storesOffsets) await this.#offsets.run();
       return true;
     });
@@ -143,6 +148,7 @@ export class Agent {
   }
 
   async status(): Promise<Omit<ResponseOf<'queueStatus'>, 'verifies'>> {
+    await this.sinkHost.checkMarks();
     return { queues: await this.#shipper.status(), copyErrors: this.copier.errors, error: this.#chores.problem };
   }
 

@@ -146,6 +146,7 @@ export class ReplicationSource {
         loadHBase: this.#options.loadHBase ?? withoutHBase,
         credentialFor: this.#options.credentialFor,
         introduce: (peer) => running().timekeeper.introduce(peer),
+        startAfreshIfAbsent: (peer) => running().agent.sinkHost.targetOf(peer)?.keeper?.startAfreshIfAbsent(),
         plan: (peer, signal) => running().agent.copier.plan(peer, signal),
       }),
       ...this.#verifier.sourceHandlers,

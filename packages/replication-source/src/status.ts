@@ -77,6 +77,7 @@ export async function replicationStatus(
     const warnings = [
       holding?.warning,
       agent.copier.isRefilling(peer) && `${historyOf(peer).refill?.reason} It is being refilled.`,
+      await agent.sinkHost.warningOf(peer),
     ];
     return {
       id: peer.id,

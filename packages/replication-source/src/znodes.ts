@@ -10,6 +10,7 @@ export const PEERS = '/replication/peers';
 /** A child for each server that holds queues. Its data version rises whenever a queue changes hands. */
 export const HOLDERS = '/replication/rs';
 export const COPIES = '/replication/copies';
+export const MARKS = '/replication/marks';
 export const WATERMARKS = '/replication/watermarks';
 /** Where this cluster runs, and whether it is held. */
 export const SENDER = '/replication/sender';

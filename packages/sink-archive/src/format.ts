@@ -7,6 +7,8 @@ import {
   decodeLogRecord,
   type EditRecord,
   encodeLogRecord,
+  type Marks,
+  type Peer,
   type TableEvent,
   type TableSchema,
 } from '@walship/replication-sink';
@@ -29,6 +31,8 @@ export interface SegmentHeader {
   readonly previous: number | null;
   readonly events: readonly TableEvent[];
   readonly gaps: readonly NotedGap[];
+  /** All that its stream has been given so far. Absent from what older versions wrote. */
+  readonly marks?: Marks;
 }
 
 export interface CheckpointTable {
@@ -46,6 +50,8 @@ export interface StreamEnd {
   readonly length: number;
   /** Its server was gone. */
   readonly isFinished: boolean;
+  /** Those of its last segment. */
+  readonly marks?: Marks;
 }
 
 /** The segments that it counts hold every change from before `untilMs`. */
@@ -69,6 +75,29 @@ export interface Decoded<Header> {
   readonly checksum: number;
   readonly bytes: number;
   readonly records: readonly EditRecord[];
+}
+
+/** A peer's first timeline, 0, has no number in its name. */
+export function historyName({ id, identity }: Pick<Peer, 'id' | 'identity'>, timeline: number): string {
+  return `${id}-${identity}${timeline > 0 ? `_${timeline}` : ''}`;
+}
+
+export interface HistoryName {
+  readonly name: string;
+  /** The name of its peer's first timeline. */
+  readonly first: string;
+  readonly timeline: number;
+}
+
+export function parseHistoryName(name: string): HistoryName {
+  const [, first = name, timeline = 0] = /^(.+-\w+?)_(0|\d{13,16})$/.exec(name) ?? [];
+  return { name, first, timeline: Number(timeline) };
+}
+
+/** The folders that are named as histories are, each peer's oldest first. */
+export async function historyNames(storage: Storage): Promise<HistoryName[]> {
+  const names = (await storage.folders('')).filter((name) => /^[\w.]+-\w+$/.test(name));
+  return names.map(parseHistoryName).sort((a, b) => a.timeline - b.timeline);
 }
 
 /** Keys sort as they are written, and no folder gets very many. */
@@ -99,11 +128,21 @@ export function streamNames(storage: Storage, history: string): Promise<string[]
 /** How many segments a stream has, going by its last, and no fewer than `known`. */
 export async function streamLength(storage: Storage, history: string, stream: string, known = 0): Promise<number> {
   let length = known;
-  const after = known > 0 ? segmentKey(history, stream, known - 1) : undefined;
-  for await (const key of storage.keys(`${history}/streams/${stream}/`, after)) {
-    if (/\/\d{12}\.segment$/.test(key)) length = numberIn(key) + 1;
-  }
+  for await (const index of segmentIndexes(storage, history, stream, known)) length = index + 1;
   return length;
+}
+
+/** Those that a stream has, from `first` on. */
+export async function* segmentIndexes(
+  storage: Storage,
+  history: string,
+  stream: string,
+  first: number,
+): AsyncGenerator<number> {
+  const after = first > 0 ? segmentKey(history, stream, first - 1) : undefined;
+  for await (const key of storage.keys(`${history}/streams/${stream}/`, after)) {
+    if (/\/\d{12}\.segment$/.test(key)) yield numberIn(key);
+  }
 }
 
 /** The key goes into the header, so an object under another's name shows. Cell blocks are not copied. */

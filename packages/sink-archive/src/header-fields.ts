@@ -1,5 +1,5 @@
 /** A checksum shows that a header is as it was written, not that its writer was sound. Readers trust what passes here. */
-import type { FamilySchema, PastLimits, TableEvent, TableSchema } from '@walship/replication-sink';
+import type { FamilySchema, Marks, PastLimits, TableEvent, TableSchema } from '@walship/replication-sink';
 import type { CheckpointHeader, CheckpointTable, SegmentHeader } from './format.js';
 
 /** The year 10000, which leaves room to add to a time and still show it. */
@@ -9,11 +9,12 @@ const SEGMENTS_MAX = 10 ** 12;
 const NAME_BYTES_MAX = 255;
 const KEY_PARTS_MAX = 8;
 
-export function wrongSegmentField({ previous, events, gaps }: SegmentHeader): string | undefined {
+export function wrongSegmentField({ previous, events, gaps, marks }: SegmentHeader): string | undefined {
   return firstWrong({
     previous: previous === null || isCount(previous),
     events: isListOf(events, isEvent),
     gaps: isListOf(gaps, (gap) => isTime(gap?.sinceMs) && isTime(gap.notedAtMs)),
+    marks: areMarks(marks),
   });
 }
 
@@ -27,7 +28,11 @@ export function wrongCheckpointField(header: CheckpointHeader, timeMs: number): 
       isMap(streams) &&
       Object.entries(streams).every(
         ([name, end]) =>
-          isName(name) && isCount(end?.length) && end.length < SEGMENTS_MAX && typeof end.isFinished === 'boolean',
+          isName(name) &&
+          isCount(end?.length) &&
+          end.length < SEGMENTS_MAX &&
+          typeof end.isFinished === 'boolean' &&
+          areMarks(end.marks),
       ),
     tables: isListOf(tables, isTable),
   });
@@ -45,6 +50,10 @@ function isName(name: string): boolean {
 function isCheckpointKey(key: string): boolean {
   const parts = isText(key) && key.endsWith('.checkpoint') ? key.split('/') : [];
   return parts.length > 0 && parts.length <= KEY_PARTS_MAX && parts.every(isName);
+}
+
+function areMarks(marks: Marks = {}): boolean {
+  return isMap(marks) && Object.values(marks).every(isText);
 }
 
 function isEvent(event: TableEvent): boolean {

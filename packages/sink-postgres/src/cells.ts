@@ -109,7 +109,7 @@ async function carryOut(transaction: Transaction, relation: string, { added, mov
 }
 
 /** PostgreSQL's binary form of an array, which pg sends as it is. It would send a list of buffers as hex text. */
-function byteaArray(items: readonly Buffer[]): Buffer {
+export function byteaArray(items: readonly Buffer[]): Buffer {
   const header = [/* dimensions */ 1, /* has nulls */ 0, BYTEA_OID, items.length, /* first index */ 1];
   const array = Buffer.allocUnsafe(items.reduce((bytes, { length }) => bytes + 4 + length, 4 * header.length));
   let at = header.reduce((offset, field) => array.writeInt32BE(field, offset), 0);

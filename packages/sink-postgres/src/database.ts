@@ -20,6 +20,8 @@ const BEGIN = `
   SET LOCAL enable_seqscan = off;
   SET LOCAL jit = off`;
 
+const READ_MS_MAX = 20_000;
+
 export type Transaction = Pick<pg.ClientBase, 'query'>;
 
 /** Durable transactions, over connections that are replaced when they break. */
@@ -36,7 +38,7 @@ export class Database {
   }
 
   /** What `work` did is on the database's disk when this resolves. */
-  async transact(signal: AbortSignal, work: (transaction: Transaction) => Promise<void>): Promise<void> {
+  async transact<T>(signal: AbortSignal, work: (transaction: Transaction) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
     const client = await this.#pool.connect();
     let isReleased = false;
@@ -50,13 +52,20 @@ export class Database {
     try {
       signal.throwIfAborted();
       await client.query(BEGIN);
-      await work(client);
+      const result = await work(client);
       await client.query('COMMIT');
       release(false);
+      return result;
     } finally {
       signal.removeEventListener('abort', abandon);
       abandon();
     }
+  }
+
+  /** One statement, on a connection that is closed if it fails or stays silent. */
+  async read(text: string, values: unknown[]): Promise<pg.QueryResultRow[]> {
+    const query = { text, values, query_timeout: READ_MS_MAX };
+    return (await this.#pool.query(query)).rows;
   }
 
   /** One line on a failure, without secrets. */

@@ -4,7 +4,7 @@ import pg from 'pg';
 import type { Transaction } from './database.js';
 import { cellsName, viewName } from './names.js';
 
-const LAYOUT_VERSION = 1;
+const LAYOUT_VERSION = 2;
 
 /** A B-tree entry holds about 2,700 bytes, so longer keys are in a hash index. A query must say which it means. */
 export const KEY_CLASSES = ['length("row") <= 2000', 'length("row") > 2000'] as const;
@@ -20,19 +20,29 @@ export const RECENCY = `(CASE WHEN newer IS NULL AND type = 'put' THEN version E
 export class Layout {
   readonly tables: string;
   readonly families: string;
+  readonly marks: string;
+  readonly timelines: string;
+  readonly refills: string;
+  readonly refilledRows: string;
+  readonly lost: string;
   readonly #schema: string;
 
   constructor(schema: string) {
     this.#schema = schema;
     this.tables = this.#relation('~tables');
     this.families = this.#relation('~families');
+    this.marks = this.#relation('~marks');
+    this.timelines = this.#relation('~timelines');
+    this.refills = this.#relation('~refills');
+    this.refilledRows = this.#relation('~refilled_rows');
+    this.lost = this.#relation('~lost');
   }
 
   cells(table: string): string {
     return this.#relation(cellsName(table));
   }
 
-  /** Creates the layout if it is missing, and refuses one that is newer or another cluster's. */
+  /** Creates the layout if it is missing, upgrades an older one, and refuses one that is newer or another cluster's. */
   async prepare(transaction: Transaction, clusterId: string): Promise<void> {
     const layout = this.#relation('~layout');
     // IF NOT EXISTS does not settle a race, and asks for a privilege even where nothing is missing.
@@ -46,7 +56,7 @@ export class Layout {
     if (!found[0]?.relname) {
       await transaction.query(`
         CREATE TABLE ${layout} (version integer PRIMARY KEY, cluster_id text NOT NULL);
-        INSERT INTO ${layout} VALUES (${LAYOUT_VERSION}, ${pg.escapeLiteral(clusterId)});
+        INSERT INTO ${layout} VALUES (1, ${pg.escapeLiteral(clusterId)});
         CREATE TABLE ${this.tables} (
           table_name text PRIMARY KEY, view_name text NOT NULL, cells_name text NOT NULL,
           version text NOT NULL DEFAULT '', incarnation text);
@@ -61,6 +71,18 @@ export class Layout {
     }
     // Each cluster's incarnations would empty the other's tables.
     if (owner !== clusterId) throw new Error(`${schema} mirrors cluster ${owner}. Give this cluster another 'schema'.`);
+    if (version === LAYOUT_VERSION) return;
+    // Only new relations, so no reader of the mirror is waited for.
+    await transaction.query(`
+      CREATE TABLE ${this.marks} (peer text, key text, value text NOT NULL, PRIMARY KEY (peer, key));
+      CREATE TABLE ${this.timelines} (peer text PRIMARY KEY, timeline bigint NOT NULL);
+      CREATE TABLE ${this.refills} (peer text, table_name text, PRIMARY KEY (peer, table_name));
+      CREATE TABLE ${this.refilledRows} (peer text, table_name text, digest bytea, PRIMARY KEY (peer, table_name, digest));
+      CREATE TABLE ${this.lost} (
+        table_name text NOT NULL, "row" bytea NOT NULL, family text NOT NULL, qualifier bytea NOT NULL,
+        "timestamp" bigint NOT NULL, value bytea NOT NULL, removed_at timestamptz NOT NULL DEFAULT now());
+      ALTER TABLE ${this.lost} REPLICA IDENTITY FULL;
+      UPDATE ${layout} SET version = ${LAYOUT_VERSION}`);
   }
 
   /** Gives a table its relations and its entry, unless another server is first. */

@@ -63,6 +63,12 @@ describe('conformance', () => {
   const setUp = () => ({
     createSink: () => postgresSink({ url: postgres.url, schema }),
     read: (table: string) => readMirror(postgres.url, table, schema),
+    // The suite reads no cells after it has put a copy back.
+    async backUp() {
+      const marks = `${schema}."~marks"`;
+      await sql(`CREATE TABLE old_marks AS TABLE ${marks}`);
+      return () => sql(`DELETE FROM ${marks}; INSERT INTO ${marks} TABLE old_marks; DROP TABLE old_marks`);
+    },
   });
   test.each(sinkChecks(setUp))('$name', ({ run }) => expect(run()).resolves.toBeUndefined());
 });
@@ -209,8 +215,8 @@ test('a table whose lock cannot be had holds back no other', async () => {
 test("another cluster's schema and a newer layout are refused", async () => {
   await using _ = await open('owned');
   await expect(open('owned', 'another')).rejects.toThrow("Give this cluster another 'schema'");
-  await sql('UPDATE owned."~layout" SET version = 2');
-  await expect(open('owned')).rejects.toThrow('has layout 2');
+  await sql('UPDATE owned."~layout" SET version = 3');
+  await expect(open('owned')).rejects.toThrow('has layout 3');
 });
 
 test('an abort ends a write to a silent database, and the next write succeeds', async () => {

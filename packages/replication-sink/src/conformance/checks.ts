@@ -167,6 +167,57 @@ export const CHECKS: Readonly<Record<string, (trial: Trial) => Promise<void>>> =
     await lagging.write([put(table, 'z', 'third')]);
     await trial.verify('After a create that overtook the drop before it');
   },
+
+  async "stores each server's mark, if it keeps marks"(trial) {
+    const [server, other] = [await trial.open(), await trial.open()];
+    if (!server.keepsMarks) return;
+    for (const edits of [
+      [put(trial.table, 'a', 'x')],
+      [put(trial.table, 'b', 'x'), put(new SourceTable(), 'b', 'x')],
+    ]) {
+      await other.tell();
+      await server.write(edits);
+      if (!(await other.findsMarkOf(server))) throw new Error("readMarks lacks the mark of another server's write.");
+      if (!(await server.findsMarkOf(other))) throw new Error('readMarks lacks the mark of a batch without changes.');
+    }
+    await server.close();
+    if (!(await (await trial.open()).findsMarkOf(server))) throw new Error('readMarks lacks a mark after reopening.');
+  },
+
+  async 'shows that it went back by one write, even after another, if it keeps marks'(trial) {
+    const server = await trial.open();
+    if (!server.keepsMarks) return;
+    await server.write([put(trial.table, 'kept', 'x')]);
+    const putBack = await trial.backUp();
+    if (!putBack) return;
+    await server.write([put(trial.table, 'lost', 'x')]);
+    await putBack();
+    if (await server.findsMarkOf(server)) throw new Error('readMarks has the mark of a write that the target lost.');
+    await server
+      .write([put(trial.table, 'later', 'x')])
+      .catch((error) => error instanceof Hang && Promise.reject(error));
+    if (await (await trial.open()).findsMarkOf(server)) {
+      throw new Error('A later write hid the loss. Give batch.mark.advance the value that the target has.');
+    }
+  },
+
+  async 'ends a refill with only what was sent again, if it keeps marks'(trial) {
+    const { table } = trial;
+    const old = await trial.open();
+    if (!old.keepsMarks) return;
+    const kept = put(table, 'kept', 'x');
+    await old.write([kept, put(table, 'gone', 'x'), table.edit('changed', ['put', 'one', 'q', 9, 'deleted since'])]);
+    await trial.startRefill();
+    const server = await trial.open();
+    await server.write([kept, table.edit('changed', ['put', 'one', 'q', 1, 'older timestamp'])]);
+    const heir = await trial.open();
+    await heir.write([table.edit('changed', ['put', 'three', 'q', 1, 'from another server'])]);
+    await heir.completeRefill();
+    await trial.verify('After a refill by two servers');
+    await server.write([put(table, 'later', 'x')]);
+    await server.completeRefill();
+    await trial.verify('After the end of the refill came again');
+  },
 };
 
 function put(table: SourceTable, row: string, value: string): Edit {

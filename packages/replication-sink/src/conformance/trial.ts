@@ -1,7 +1,8 @@
-import { hash } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Peer, printable } from '@walship/wire-protocol';
 import { Batch } from '../batch.js';
+import { MarkChain, markCount, type Refill } from '../mark.js';
 import { Mirror } from '../mirror.js';
 import type { Sink } from '../sink.js';
 import { schemaEvent, type TableEvent } from '../table-event.js';
@@ -32,6 +33,8 @@ export interface SinkUnderTest<State = unknown> {
   read(table: string): Iterable<TargetRow> | Promise<Iterable<TargetRow>>;
   /** The `data` of the peer that the sink is opened for. */
   readonly peerData?: Readonly<Record<string, string>>;
+  /** For a sink that keeps marks. Copies the target as it is, and gives a function that puts that copy back. */
+  backUp?(): (() => unknown) | Promise<() => unknown>;
   tearDown?(): unknown;
 }
 
@@ -41,8 +44,9 @@ export type SetUp<State = unknown> = () => SinkUnderTest<State> | Promise<SinkUn
 export class Trial {
   readonly table = new SourceTable();
   readonly #subject: SinkUnderTest;
-  readonly #expected = new Mirror();
   readonly #servers: Server[] = [];
+  #expected = new Mirror();
+  #timeline = 0;
 
   constructor(subject: SinkUnderTest) {
     this.#subject = subject;
@@ -56,10 +60,22 @@ export class Trial {
       ...{ replicateAll: true, namespaces: [], tableCfs: {}, excludeNamespaces: [], excludeTableCfs: {} },
       ...{ bandwidth: 0, serial: false, copyData: true },
     };
-    const server = new Server(await this.#subject.createSink(), peer, this.#expected);
+    const server = new Server(await this.#subject.createSink(), peer, this.#timeline, this.#expected);
     await server.open(`127.0.0.1,${16020 + this.#servers.length},${Date.now()}`);
     this.#servers.push(server);
     return server;
+  }
+
+  /** Undefined if the target cannot be copied. */
+  async backUp(): Promise<(() => unknown) | undefined> {
+    return this.#subject.backUp?.();
+  }
+
+  /** Servers that open from now on write a new timeline, and the target should end with only what they write. */
+  async startRefill(): Promise<void> {
+    for (const server of this.#servers) await server.close();
+    this.#timeline = Date.now();
+    this.#expected = new Mirror();
   }
 
   /** Throws unless the target holds what all that was written folds to. */
@@ -89,9 +105,14 @@ export class Server {
   readonly #expected: Mirror;
   readonly #closing = new AbortController();
   readonly #told = new Set<string>();
+  readonly #timeline: number;
+  readonly #chain: MarkChain;
+  #name = '';
   #state: unknown;
 
-  constructor(sink: Sink, peer: Peer, expected: Mirror) {
+  constructor(sink: Sink, peer: Peer, timeline: number, expected: Mirror) {
+    this.#timeline = timeline;
+    this.#chain = new MarkChain(randomUUID(), timeline);
     this.#sink = sink;
     this.#peer = peer;
     this.#expected = expected;
@@ -100,7 +121,24 @@ export class Server {
   async open(server: string): Promise<void> {
     const logger = { info(): void {}, warn(): void {}, error(): void {} };
     const context = { peer: this.#peer, clusterId: CLUSTER_ID, server, logger, signal: this.#closing.signal };
-    this.#state = await inTime('open', this.#sink.open?.(context));
+    this.#name = server;
+    this.#state = await inTime('open', this.#sink.open?.({ ...context, timeline: this.#timeline }));
+  }
+
+  get keepsMarks(): boolean {
+    return this.#sink.readMarks !== undefined;
+  }
+
+  /** Whether the marks that this server reads show all that `writer` had acknowledged. */
+  async findsMarkOf(writer: Server): Promise<boolean> {
+    const { key, acknowledged } = writer.#chain;
+    if (acknowledged === 0) throw new Error('The sink has readMarks, and its write did not call batch.mark.advance.');
+    const marks = await inTime('readMarks', this.#sink.readMarks?.(this.#state));
+    return markCount(marks?.[key]) >= acknowledged;
+  }
+
+  completeRefill(): Promise<void> {
+    return this.#write([], [], new AbortController().signal, true);
   }
 
   tell(...events: TableEvent[]): Promise<void> {
@@ -129,7 +167,13 @@ export class Server {
     await inTime('close', this.#sink.close?.(this.#state));
   }
 
-  async #write(edits: readonly Edit[], tableEvents: readonly TableEvent[], signal: AbortSignal): Promise<void> {
+  async #write(
+    edits: readonly Edit[],
+    tableEvents: readonly TableEvent[],
+    signal: AbortSignal,
+    isComplete = false,
+  ): Promise<void> {
+    const refill: Refill = { isComplete, isAfterLoss: false, covers: (table) => table === this.#peer.identity };
     const schemas = new Map(edits.map(({ record, schema }) => [record, schema]));
     const context = {
       peer: this.#peer,
@@ -137,14 +181,20 @@ export class Server {
       signal,
       tableEvents,
       schemaOf: schemas.get.bind(schemas),
+      refill: this.#timeline > 0 ? refill : undefined,
     };
-    const batch = new Batch([...schemas.keys()], context);
+    await this.#chain.marking({ server: this.#name, file: 1, offset: 0 }, (mark) =>
+      this.#hand(new Batch([...schemas.keys()], { ...context, mark: this.keepsMarks ? mark : undefined })),
+    );
+  }
+
+  async #hand(batch: Batch): Promise<void> {
     const before = digestOf(batch);
     await inTime('write', this.#sink.write(batch, this.#state));
     for (const reason of batch.rejections.values()) throw new Error(`The sink rejected the table: ${reason}`);
     if (digestOf(batch) !== before) throw new Error('The sink changed the buffers of its batch, which others share.');
     this.#expected.add(batch);
-    for (const { version } of tableEvents) this.#told.add(version);
+    for (const { version } of batch.tableEvents) this.#told.add(version);
   }
 }
 

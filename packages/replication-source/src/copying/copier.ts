@@ -188,6 +188,7 @@ export class Copier {
       } finally {
         link.window.leave(place);
       }
+      await this.#context.storeMarks(identity);
       await this.#context.session.set(recordPath(identity), encodeNode({ revision } satisfies PeerRecord), version);
     };
     const when = (error: unknown): boolean => {

@@ -13,6 +13,8 @@ export interface History {
   readonly gapAt: number;
   /** The latest time that the peer was found to have gone back. */
   readonly refill?: { readonly at: number; readonly reason: string };
+  /** Of a sink that keeps marks, from its first refill on. */
+  readonly timeline?: number;
 }
 
 type TrackedPeer = Peer & { readonly history?: History };

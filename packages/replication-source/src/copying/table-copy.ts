@@ -22,6 +22,8 @@ export interface TableCopyContext {
   readonly host: SourceHost;
   readonly settings: ReplicationSettings;
   readonly logger: Logger;
+  /** Stores what a peer's target has acknowledged, without which no progress may be stored. */
+  storeMarks(identity: string): Promise<void>;
 }
 
 /** One server's share of one copy: whatever is left of the regions that it serves, several pages at a time. */
@@ -189,6 +191,7 @@ export class TableCopy {
     const share = { left: this.#left, ...this.#unstored };
     this.#unstored = { rowsRead: 0, bytesRead: 0 };
     const path = recordPath(this.peer.identity, this.debt.schema.incarnation);
+    await this.#context.storeMarks(this.peer.identity);
     await storeProgress(this.#context.session, path, this.debt.record as TableRecord, share);
   }
 }

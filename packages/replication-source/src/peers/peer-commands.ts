@@ -27,6 +27,8 @@ export interface PeerCommandsContext {
   /** Tells a peer cluster of its link, if it answers promptly. */
   introduce(peer: Peer): Promise<void>;
   plan(peer: Peer, signal: AbortSignal): Promise<void>;
+  /** Has a sink whose target is absent make a new one. */
+  startAfreshIfAbsent(peer: Peer): Promise<void> | undefined;
 }
 
 /** Each command stores its change, and then has every server act on it. A repeat does the second part again. */
@@ -59,7 +61,9 @@ export function peerCommands(
       return announce(signal, peer);
     },
     async changePeer({ id, change, requestId }, _body, { signal }) {
-      return announce(signal, await peers.update(id, requestId, (peer) => changedPeer(peer, change)));
+      const changed = await peers.update(id, requestId, (peer) => changedPeer(peer, change));
+      if (change.type === 'resync') await context.startAfreshIfAbsent(changed);
+      return announce(signal, changed);
     },
     async removePeer({ id, identity }, _body, { signal }) {
       await peers.remove(id, identity);

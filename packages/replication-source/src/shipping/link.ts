@@ -52,6 +52,7 @@ export class Link {
     this.#settings = settingsFor(peer, this.#context.settings);
     this.#timeoutMs = this.#settings.shipTimeoutMs;
     this.#nextSendMs = 0;
+    this.target.configure?.(peer);
   }
 
   get retryMsMax(): number {

@@ -165,6 +165,7 @@ export class Queue {
     return {
       ...{ name, peerIdentity, server: holder, owner, kind: owner === holder ? 'normal' : 'recovered' },
       ...backlog,
+      lagMs: Math.max(backlog.lagMs, this.#link?.target.lagMs ?? 0),
       ...this.#counters,
       error: this.#link?.problem ?? this.#main.error ?? readError ?? (stuck.join(' ') || null),
       bufferedBytes: this.#cursors().reduce((sum, cursor) => sum + cursor.bufferedBytes, 0),

@@ -7,6 +7,7 @@ import type { Hold } from '../lineage/hold.js';
 import type { QueueStore } from '../queues/queue-store.js';
 import type { StoredQueue } from '../queues/stored-queue.js';
 import type { ReplicationSettings } from '../settings.js';
+import { timelineOf } from '../sink-peer/marks/timeline.js';
 import { Link } from './link.js';
 import { Queue, type QueueContext } from './queue.js';
 import { queueLog } from './queue-log.js';
@@ -21,6 +22,8 @@ export interface ShipperOptions {
   readonly logger: Logger;
   /** Must not wait for the peer. */
   openTarget(peer: Peer): Target;
+  /** Stores what a peer's target has acknowledged, without which no progress may be stored. */
+  storeMarks(identity: string): Promise<void>;
   readonly sift: QueueContext['sift'];
   /** Some offset wants storing. */
   onProgress(): void;
@@ -77,6 +80,7 @@ export class Shipper {
 
     for (const stored of judged) {
       if (this.#peers.has(stored.peerIdentity) && !this.#queues.get(stored.name)?.isDrained) continue;
+      if (this.#peers.has(stored.peerIdentity)) await this.#options.storeMarks(stored.peerIdentity);
       await store.remove(stored);
       this.#queues.get(stored.name)?.close(peerNotFound(stored.peerId));
       this.#queues.delete(stored.name);
@@ -120,6 +124,7 @@ export class Shipper {
       const { progress } = queue;
       this.#moved.delete(queue);
       try {
+        await this.#options.storeMarks(queue.stored.peerIdentity);
         await store.advance(queue.stored, progress);
       } catch (error) {
         this.#moved.add(queue);
@@ -164,8 +169,7 @@ export class Shipper {
       const old = this.#links.get(identity);
       const isShipped = peer?.state === 'ENABLED' && settings.enabled && hold.message === undefined;
       if (isDeepStrictEqual(peer, this.#peers.get(identity)) && isShipped === (old !== undefined)) continue;
-      // A peer that is found to be HBase needs another kind of target.
-      const usable = peer?.isHBase === this.#peers.get(identity)?.isHBase ? old : undefined;
+      const usable = peer && old && hasSameTarget(peer, this.#peers.get(identity) as Peer) ? old : undefined;
       const link = isShipped ? this.#linkTo(peer, usable) : undefined;
       for (const queue of this.#queues.values()) {
         if (queue.stored.peerIdentity !== identity) continue;
@@ -189,4 +193,9 @@ export class Shipper {
       existing ?? new Link(peer, openTarget(peer), { clusterId, settings, lease: host.lease, hold, bufferShareBytes })
     );
   }
+}
+
+/** A peer that is found to be HBase needs another kind of target, and a sink is opened anew for each timeline. */
+function hasSameTarget(peer: Peer, earlier: Peer): boolean {
+  return peer.isHBase === earlier.isHBase && timelineOf(peer) === timelineOf(earlier);
 }

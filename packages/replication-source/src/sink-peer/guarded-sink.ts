@@ -1,8 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { Batch, type BatchContext, type Sink, type SinkContext } from '@walship/replication-sink';
+import {
+  Batch,
+  type BatchContext,
+  type Mark,
+  type Marks,
+  type Sink,
+  type SinkContext,
+} from '@walship/replication-sink';
 import { type EditRecord, WalshipError } from '@walship/wire-protocol';
 import { abortable, within } from '../abortable.js';
 import { contained } from './containment.js';
+import type { Marker } from './marks/marker.js';
 import { Rows } from './row-turns.js';
 import { describeFailure, redactingLogger } from './secrets.js';
 
@@ -45,7 +53,12 @@ export class GuardedSink {
   }
 
   /** After `open`. Resolves with the batch, for what the sink noted on it. */
-  async write(records: readonly EditRecord[], context: BatchContext, timeoutMs: number): Promise<Batch> {
+  async write(
+    records: readonly EditRecord[],
+    context: BatchContext,
+    timeoutMs: number,
+    marker: Marker | undefined,
+  ): Promise<Batch> {
     const { signal } = context;
     const { state } = await (this.#opening as Promise<Opened>);
     const rows = new Rows(records);
@@ -57,8 +70,12 @@ export class GuardedSink {
     const abandoned = new AbortController();
     setMaxListeners(0, abandoned.signal);
     const abandon = (): void => this.#contained(() => abandoned.abort(signal.reason));
-    const batch = new Batch(records, { ...context, signal: abandoned.signal });
-    const written = this.#call(() => this.#sink.write(batch, state));
+    let batch!: Batch;
+    const write = (mark?: Mark): Promise<unknown> => {
+      batch = new Batch(records, { ...context, mark, signal: abandoned.signal });
+      return this.#call(() => this.#sink.write(batch, state));
+    };
+    const written = marker ? marker.marking(write) : write();
     const call: Call = { rows, over: settledWithin(timeoutMs, written).then(() => this.#calls.delete(call)) };
     this.#calls.add(call);
     await abortable(written, signal).catch((error) => {
@@ -66,6 +83,17 @@ export class GuardedSink {
       throw error;
     });
     return batch;
+  }
+
+  async readMarks(timeoutMs: number): Promise<Marks> {
+    await this.open(timeoutMs);
+    const { state } = await (this.#opening as Promise<Opened>);
+    this.#closed.signal.throwIfAborted();
+    const marks = await within(timeoutMs, async () => (await this.#call(() => this.#sink.readMarks?.(state))) ?? null);
+    if (marks === undefined) throw new WalshipError('TIMEOUT', `The sink has not given its marks in ${timeoutMs} ms.`);
+    // A Map or a list would read as no marks at all, and have the target refilled again and again.
+    if (marks && typeof marks === 'object' && !(Symbol.iterator in marks)) return marks as Marks;
+    throw new Error("Have the sink's readMarks give a plain object, with each mark's value under its key.");
   }
 
   /** Waits for the calls under way, and then for the sink's `close`, each up to its timeout. Never rejects. */

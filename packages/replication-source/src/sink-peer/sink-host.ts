@@ -1,7 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Sink } from '@walship/replication-sink';
-import { messageOf, type Peer, WalshipError } from '@walship/wire-protocol';
+import type { LogPosition } from '@walship/wal';
+import { Backoff, messageOf, type Peer, WalshipError } from '@walship/wire-protocol';
+import { abortable } from '../abortable.js';
 import type { Target } from '../shipping/target.js';
+import { MarkRecords, pruneMarkRecords } from './marks/records.js';
+import { lostEditsWarning } from './marks/response.js';
+import { timelineOf } from './marks/timeline.js';
 import { logSchemas } from './notices.js';
 import { SetAsideFolder } from './set-aside-folder.js';
 import { SinkTarget, type SinkTargetContext } from './sink-target.js';
@@ -45,9 +50,33 @@ export class SinkHost {
     return open?.identity === identity && !open.target.closed ? open.target : undefined;
   }
 
+  /** Stores what the targets have acknowledged. It must come before any offset or other progress is stored. */
+  async storeMarks(identity: string): Promise<void> {
+    for (const open of this.#targets.values()) if (open.identity === identity) await open.target.keeper?.marker.store();
+  }
+
+  /** Has the targets that keep marks looked at, for status. */
+  async checkMarks(): Promise<void> {
+    await Promise.all([...this.#targets.values()].map(({ target }) => !target.closed && target.keeper?.refresh()));
+  }
+
+  /** The last step of a wait for replication: resolves once a target that keeps marks is found whole. */
+  async confirm(peer: Peer, goal: LogPosition, signal: AbortSignal): Promise<void> {
+    if (peer.sink === undefined || !this.#context.sinks[peer.sink]?.readMarks) return;
+    const backoff = new Backoff({ maxMs: 100 });
+    for (let now = peer; !(await abortable(this.#isWhole(now, goal), signal)); ) {
+      await backoff.wait(signal);
+      now = await this.#context.peers.get(peer.id);
+    }
+  }
+
+  async warningOf(peer: Peer): Promise<string | undefined> {
+    return timelineOf(peer) > 0 ? lostEditsWarning(this.#recordsOf(peer)) : undefined;
+  }
+
   /** Call it once the peers have their queues. It tells them of the tables new to them, and clears up after those removed. */
   async follow(all: readonly Peer[]): Promise<void> {
-    const { host, dataDir, logger } = this.#context;
+    const { session, host, dataDir, logger } = this.#context;
     const peers = new Map(all.filter(({ sink }) => sink !== undefined).map((peer) => [peer.identity, peer]));
     const widened = [...peers.values()].filter((peer) => !hasSameLists(peer, this.#peers.get(peer.identity)));
     if (widened.length > 0) await logSchemas(host, widened);
@@ -59,7 +88,20 @@ export class SinkHost {
         .deleteAll()
         .catch((error) => logger.warn({ peer: id }, `Cannot delete changes that were set aside: ${messageOf(error)}`));
     }
+    if (this.#peers.size === 0 || [...this.#peers.keys()].some((identity) => !peers.has(identity))) {
+      await pruneMarkRecords(session, this.#context.peers);
+    }
     this.#peers = peers;
+  }
+
+  /** A disabled peer's target is not looked at, and is taken to be as it was left. */
+  async #isWhole(peer: Peer, goal: LogPosition): Promise<boolean> {
+    if (peer.state === 'ENABLED') return (await this.targetOf(peer)?.confirmations?.confirm(goal)) === true;
+    return (await this.#recordsOf(peer).target()).refilled >= timelineOf(peer);
+  }
+
+  #recordsOf({ identity }: Peer): MarkRecords {
+    return new MarkRecords(this.#context.session, identity);
   }
 }
 

@@ -1,16 +1,30 @@
 import { setMaxListeners } from 'node:events';
 import type { Session } from '@walship/coord';
-import { type Batch, type BatchContext, changesOf, isSinkError, type Sink } from '@walship/replication-sink';
+import {
+  type Batch,
+  type BatchContext,
+  changesOf,
+  isSinkError,
+  type Marks,
+  type Refill,
+  type Sink,
+} from '@walship/replication-sink';
 import { comparePositions, type LogPosition, type LogReader } from '@walship/wal';
 import { type EditRecord, type Logger, type Peer, WalshipError } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import type { SourceHost } from '../host.js';
+import type { Hold } from '../lineage/hold.js';
+import type { Members } from '../members.js';
+import type { PeerStore } from '../peers/peer-store.js';
 import { type ReplicationSettings, settingsFor } from '../settings.js';
 import type { CursorReader } from '../shipping/cursor.js';
 import type { Pace, Target } from '../shipping/target.js';
 import { GuardedSink } from './guarded-sink.js';
 import { Handover } from './handover.js';
 import { LingeringReader } from './lingering-reader.js';
+import { Confirmations } from './marks/confirmations.js';
+import { MarkKeeper } from './marks/keeper.js';
+import { timelineOf } from './marks/timeline.js';
 import type { SinkRecord } from './notices.js';
 import { type ReaderRoute, readInRowOrder } from './ordered-reader.js';
 import { Schemas } from './schemas.js';
@@ -31,6 +45,11 @@ export interface SinkTargetContext {
   readonly dataDir: string;
   readonly settings: ReplicationSettings;
   readonly logger: Logger;
+  readonly hold: Hold;
+  readonly members: Members;
+  readonly peers: PeerStore;
+  /** Resolves once a peer has been owed no copy at some moment after the call. */
+  copied(identity: string, signal: AbortSignal): Promise<void>;
 }
 
 /** An error of the host's own during a write, which is no change's fault. */
@@ -38,7 +57,9 @@ class HostFailure extends Error {}
 
 /** A configured sink as one peer's target on this server. */
 export class SinkTarget implements Target {
-  readonly problem = null;
+  /** Undefined unless the sink keeps marks, as is the next. */
+  readonly keeper: MarkKeeper | undefined;
+  readonly confirmations: Confirmations | undefined;
   /** Set by `close`. Resolves once the sink has closed, or has been given up on. */
   closed: Promise<void> | undefined;
   readonly #sink: Sink;
@@ -57,9 +78,29 @@ export class SinkTarget implements Target {
     this.#sink = sink;
     this.#peer = peer;
     this.#context = context;
-    this.#guarded = new GuardedSink(sink, { peer, clusterId, server: host.name, logger }, earlierClosed);
+    this.#guarded = new GuardedSink(
+      sink,
+      { peer, clusterId, server: host.name, timeline: timelineOf(peer), logger },
+      earlierClosed,
+    );
     this.#schemas = new Schemas(() => session.sync().then(() => host.tables()));
     this.#setAside = new SetAsideFolder(dataDir, peer.identity);
+    this.keeper = sink.readMarks && this.#keepMarks();
+    this.confirmations = this.keeper && new Confirmations(this.keeper);
+  }
+
+  get problem(): string | null {
+    return this.keeper?.problem ?? null;
+  }
+
+  get lagMs(): number {
+    return this.keeper?.lagMs ?? 0;
+  }
+
+  configure(peer: Peer): void {
+    // What the sink has taken under one scope says nothing about a wider one, or about a resync.
+    this.#trouble.forget();
+    this.#peer = peer;
   }
 
   get batchBytesMax(): number | undefined {
@@ -92,9 +133,6 @@ export class SinkTarget implements Target {
   }
 
   async write(batch: Batch, pace: Pace): Promise<void> {
-    // What the sink has taken under one scope says nothing about a wider one, or about a resync.
-    if (batch.peer !== this.#peer) this.#trouble.forget();
-    this.#peer = batch.peer;
     if (this.#delay && performance.now() < this.#delay.untilMs) throw new Error(this.#delay.message);
     const handover = new Handover(batch, {
       trouble: this.#trouble,
@@ -136,25 +174,59 @@ export class SinkTarget implements Target {
       return true;
     });
     if (!isWritten) throw new WalshipError('TIMEOUT', `It has not answered in ${shipTimeoutMs} ms.`);
+    await this.keeper?.marker.store();
   }
 
   async close(): Promise<void> {
+    this.keeper?.close();
     this.closed ??= this.#guarded.close(settingsFor(this.#peer, this.#context.settings).shipTimeoutMs);
     await within(CLOSE_WAIT_MS, () => this.closed as Promise<void>);
   }
 
   /** Undefined if the records hold nothing that the sink lacks. */
   async #writeOnce(records: readonly SinkRecord[], to: BatchContext, timeoutMs: number): Promise<Batch | undefined> {
-    const { peer, clusterId, signal, gap } = to;
+    const { peer, clusterId, signal } = to;
+    await this.keeper?.permit()?.catch((error) => {
+      throw new HostFailure(describeFailure(error));
+    });
+    const refill = this.keeper?.refill.forBatch();
+    // A target that went back may lack changes of any age.
+    const gap = to.gap && refill ? { sinceMs: 0 } : to.gap;
     const tableEvents = await this.#schemas.untold(records).catch((error) => {
       throw new HostFailure(`Cannot read the tables' schemas: ${describeFailure(error)}`);
     });
     const edits = records.filter(({ block }) => block.length > 0);
     if (edits.length + tableEvents.length === 0 && !gap) return undefined;
-    const context = { peer, clusterId, signal, gap, tableEvents, schemaOf: this.#schemas.of };
-    const written = await this.#guarded.write(edits, context, timeoutMs);
+    const context = { peer, clusterId, signal, gap, refill, tableEvents, schemaOf: this.#schemas.of };
+    const written = await this.#hand(edits, context, timeoutMs);
     this.#schemas.onTold(tableEvents.filter(({ table }) => !written.rejections.has(table)));
     return written;
+  }
+
+  #hand(records: readonly EditRecord[], context: BatchContext, timeoutMs: number): Promise<Batch> {
+    this.#context.hold.check();
+    return this.#guarded.write(records, context, timeoutMs, this.keeper?.marker).catch((error) => {
+      this.keeper?.doubt();
+      throw error;
+    });
+  }
+
+  #keepMarks(): MarkKeeper {
+    const { clusterId, settings } = this.#context;
+    const writeEmpty = async (refill: Refill | undefined, timeoutMs: number): Promise<void> => {
+      const written = await within(timeoutMs, (signal) =>
+        this.#hand([], { peer: this.#peer, clusterId, signal, refill }, timeoutMs),
+      );
+      if (!written)
+        throw new WalshipError('TIMEOUT', `The sink has not answered in ${timeoutMs} ms. Check its target.`);
+    };
+    const sink = {
+      peer: (): Peer => this.#peer,
+      readMarks: (): Promise<Marks> => this.#guarded.readMarks(settingsFor(this.#peer, settings).shipTimeoutMs),
+      lostEditsAdvice: (timeline: number): string => this.#sink.lostEditsAdvice?.(this.#peer, timeline) ?? '',
+      writeEmpty,
+    };
+    return new MarkKeeper(sink, this.#context);
   }
 
   /** Gives its text, fit for status and logs. */

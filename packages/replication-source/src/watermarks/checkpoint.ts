@@ -1,9 +1,11 @@
 import type { Cluster } from '@walship/client';
-import type { ScopedTable, Sink } from '@walship/replication-sink';
+import type { Marks, ScopedTable, Sink } from '@walship/replication-sink';
 import { isWalshipError, type Logger, type Peer, type TableSchema } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import { familiesInScope } from '../copying/account.js';
 import { contained } from '../sink-peer/containment.js';
+import { holdsAll, MarkRecords } from '../sink-peer/marks/records.js';
+import { isInTimelineOf, timelineOf } from '../sink-peer/marks/timeline.js';
 import { describeFailure, redactingLogger } from '../sink-peer/secrets.js';
 import type { Sinks } from '../sink-peer/sink-host.js';
 import type { RoundsContext } from './rounds.js';
@@ -39,7 +41,13 @@ export async function prepareCheckpoint(
   const servers = (): Promise<string[]> => session.sync().then(() => members.list());
 
   return async (throughMs) => {
+    const timeline = timelineOf(peer);
+    const writers = sink.readMarks ? [...(await new MarkRecords(session, peer.identity).writers()).values()] : [];
+    // After a refill has begun, the round's writes are no longer all in this timeline.
+    if (sink.readMarks && !isInTimelineOf(peer, await peers.get(peer.id))) return;
     const checkpoint = {
+      timeline,
+      isHeldBy: (marks: Marks): boolean => holdsAll(marks, writers, timeline),
       untilMs: Math.min(startMs, throughMs + 1),
       peer,
       tables,

@@ -19,14 +19,27 @@ export interface HistoryReport {
   readonly problemCount: number;
 }
 
-/** Reads every byte. Checkpoints come first, so that a writer at work is never taken for damage. */
-export async function checkHistory(storage: Storage, history: string): Promise<HistoryReport> {
+/**
+ * Reads every byte. Checkpoints come first, so that a writer at work is never taken for damage.
+ * `earlierUntilMs` is where the peer's timeline before this one ends.
+ */
+export async function checkHistory(
+  storage: Storage,
+  history: string,
+  earlierUntilMs: number | null,
+): Promise<HistoryReport> {
   const problems: string[] = [];
   let problemCount = 0;
   const note = (problem: string): void => {
     if (problemCount++ < PROBLEMS_MAX) problems.push(problem);
   };
   const { firstMs, last, counted } = await readCheckpoints(storage, history, note);
+  if (earlierUntilMs !== null) {
+    const span = `${formatTime(earlierUntilMs)} ${last ? `to ${formatTime(firstMs)}` : 'on'}`;
+    note(
+      `There is a gap from ${span}, before a refill. Delete the earlier history once its times are no longer wanted.`,
+    );
+  }
 
   let [segments, bytes] = [0, 0];
   const copiedAtMs = new Map<string, number>();

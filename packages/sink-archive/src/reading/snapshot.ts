@@ -18,7 +18,7 @@ export interface ReadOptions {
   readonly untilMs?: number;
   /** Default: all that existed then. */
   readonly tables?: readonly string[];
-  /** Which, if several peers have written to the location. */
+  /** Which, if several peers have written to the location. With `_<timeline>` at its end, only that one of a peer's. */
   readonly history?: string;
   /** Takes whatever can be read, past damage, gaps and the last checkpoint. The result may be a state that never was. */
   readonly salvage?: boolean;

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { constants, type Dirent } from 'node:fs';
-import { type FileHandle, link, mkdir, open, readdir, readFile, unlink } from 'node:fs/promises';
+import { access, type FileHandle, link, mkdir, open, readdir, readFile, unlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '@walship/replication-sink';
 import { ArchiveError } from '../errors.js';
-import type { Storage } from './storage.js';
+import type { CreateOptions, Storage } from './storage.js';
 
 /** A write returns once it is on the disk. */
 const DRAFT_FLAGS = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL | constants.O_DSYNC;
 
 export class FolderStorage implements Storage {
   readonly name: string;
+  readonly canBeUnmounted = true;
   /** The last folder whose own path is known to be durable. */
   #prepared: string | undefined;
 
@@ -18,15 +19,20 @@ export class FolderStorage implements Storage {
     this.name = root;
   }
 
-  async create(key: string, parts: readonly Buffer[]): Promise<boolean> {
+  async create(key: string, parts: readonly Buffer[], { follows }: CreateOptions = {}): Promise<boolean> {
     const path = join(this.name, key);
     const folder = dirname(path);
     const draft = join(folder, `.${randomUUID()}.draft`);
     try {
-      if (folder !== this.#prepared) await this.#prepare(folder);
+      if (folder !== this.#prepared) await this.#demand(follows).then(() => this.#prepare(folder));
       // Each step waits for a thread, so those that can run side by side do.
-      const opened = await Promise.allSettled([open(draft, DRAFT_FLAGS, 0o600), open(folder, 'r')]);
+      const [followed, ...opened] = await Promise.allSettled([
+        this.#demand(follows),
+        open(draft, DRAFT_FLAGS, 0o600),
+        open(folder, 'r'),
+      ]);
       try {
+        if (followed.status === 'rejected') throw followed.reason;
         const [file, parent] = opened.map((each) => (each.status === 'fulfilled' ? each.value : throwing(each.reason)));
         await writeWhole(file, parts);
         // Unlike a rename, a link never replaces a file.
@@ -68,6 +74,14 @@ export class FolderStorage implements Storage {
       this.#absent(error),
     );
     return (entries ?? []).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  async #demand(key: string | undefined): Promise<void> {
+    if (key === undefined) return;
+    await access(join(this.name, key)).catch((error) => {
+      this.#absent(error);
+      throw new Error(`${key} has gone. If this lasts, disable and enable the peer to start a new stream.`);
+    });
   }
 
   /** Another server may have made a folder and not yet synced it, so every level is synced. */

@@ -3,7 +3,7 @@ import { crc32 } from 'node:zlib';
 import { AwsV4Signer } from 'aws4fetch';
 import { XMLParser } from 'fast-xml-parser';
 import { ArchiveError } from '../errors.js';
-import type { Storage } from './storage.js';
+import type { CreateOptions, Storage } from './storage.js';
 
 const ATTEMPTS = 4;
 const FIRST_PAUSE_MS = 50;
@@ -63,6 +63,7 @@ const xml = new XMLParser({
 /** Messages quote only a status and a code: S3's error bodies repeat the access key and the session token. */
 export class S3Storage implements Storage {
   readonly name: string;
+  readonly canBeUnmounted = false;
   readonly #root: string;
   readonly #bucketUrl: string;
   readonly #region: string;
@@ -78,7 +79,7 @@ export class S3Storage implements Storage {
     this.#bucketUrl = bucketUrl(bucket, this.#region, endpoint);
   }
 
-  async create(key: string, parts: readonly Buffer[], signal?: AbortSignal): Promise<boolean> {
+  async create(key: string, parts: readonly Buffer[], { signal }: CreateOptions = {}): Promise<boolean> {
     const body = Buffer.concat(parts);
     const checksum = Buffer.alloc(4);
     checksum.writeUInt32BE(crc32(body));

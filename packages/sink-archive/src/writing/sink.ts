@@ -1,10 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import { messageOf, type OptionRule, type Peer, type Sink, SinkError } from '@walship/replication-sink';
-import { streamNames } from '../format.js';
+import {
+  type Logger,
+  type Marks,
+  messageOf,
+  type OptionRule,
+  type Peer,
+  type Sink,
+  SinkError,
+} from '@walship/replication-sink';
+import { historyName, historyNames, parseHistoryName } from '../format.js';
 import { Archive } from '../reading/archive.js';
 import { type ArchiveOptions, openStorage } from '../storage/location.js';
-import { Checkpointer, streamPrefix } from './checkpointer.js';
+import { writeCheckpoint } from './checkpointer.js';
 import { Stream } from './stream.js';
+import { marksOf, Surveyor, streamPrefix } from './surveyor.js';
 
 const LINGER: OptionRule = {
   expected: 'a whole number from 0',
@@ -16,7 +25,13 @@ export interface ArchiveSinkOptions extends ArchiveOptions {
   readonly lingerMs?: number;
 }
 
-export interface ArchiveSink extends Sink<Stream> {
+interface Opening {
+  readonly history: string;
+  readonly stream: Stream;
+  readonly logger: Logger;
+}
+
+export interface ArchiveSink extends Sink<Opening> {
   /** Reads what the sink writes. */
   readonly archive: Archive;
 }
@@ -24,30 +39,46 @@ export interface ArchiveSink extends Sink<Stream> {
 export function archiveSink(options: ArchiveSinkOptions): ArchiveSink {
   const storage = openStorage(options, { lingerMs: LINGER });
   const { lingerMs = options.location.startsWith('s3:') ? 1000 : 100, ...place } = options;
-  const checkpointers = new Map<string, Checkpointer>();
+  /** By history. */
+  const surveyors = new Map<string, Surveyor>();
+  const surveyorOf = (history: string): Surveyor => {
+    const surveyor = surveyors.get(history) ?? new Surveyor(storage, history);
+    surveyors.set(history, surveyor);
+    return surveyor;
+  };
   return {
     archive: new Archive(place),
     lingerMs,
     batchesInFlightMax: 4,
-    async open({ peer, server }): Promise<Stream> {
-      const history = historyOf(peer);
-      // Checkpoints need to list. Where that is not allowed, status says so now.
-      await streamNames(storage, history).catch(blameStorage);
-      return new Stream(storage, history, streamPrefix(server) + randomBytes(4).toString('hex'));
+    open({ peer, timeline, server, logger }): Opening {
+      const history = historyOf(peer, timeline);
+      const stream = new Stream(storage, history, streamPrefix(server) + randomBytes(4).toString('hex'));
+      return { history, stream, logger };
     },
-    write: (batch, stream) => stream.append(batch).catch(blameStorage),
-    async checkpoint(checkpoint): Promise<void> {
-      const history = historyOf(checkpoint.peer);
-      const checkpointer = checkpointers.get(history) ?? new Checkpointer(storage, history);
-      checkpointers.set(history, checkpointer);
-      await checkpointer.write(checkpoint);
+    write: (batch, { stream }) => stream.append(batch).catch(blameStorage),
+    async readMarks({ history, logger }): Promise<Marks> {
+      const { first } = parseHistoryName(history);
+      const names = await historyNames(storage).catch(blameStorage);
+      const newest = names.findLast((each) => each.first === first);
+      if (!newest && storage.canBeUnmounted) {
+        const message = `The archive is missing: ${storage.name} has no folder ${history}. If its volume is not mounted, mount it.`;
+        throw new SinkError(message, { isAbsent: true });
+      }
+      return newest ? marksOf((await surveyorOf(newest.name).survey(logger).catch(blameStorage)).streams) : {};
     },
+    lostEditsAdvice(peer, timeline): string {
+      const history = `${historyName(peer, 0)}_${timeline}`;
+      const command = `walship restore ${storage.name} --history ${history} --until latest --salvage --suffix _lost`;
+      return `They stay in the archive. To fetch them into new tables, run: ${command}`;
+    },
+    checkpoint: (checkpoint) =>
+      writeCheckpoint(surveyorOf(historyOf(checkpoint.peer, checkpoint.timeline)), checkpoint),
   };
 }
 
-/** A peer that is removed and added again starts a new one, with a new copy. */
-function historyOf({ id, identity, copyData }: Peer): string {
-  if (copyData) return `${id}-${identity}`;
+/** A refill starts a new one, with a new copy, and so does a peer that is removed and added again. */
+function historyOf(peer: Peer, timeline: number): string {
+  if (peer.copyData) return historyName(peer, timeline);
   throw new SinkError('An archive needs the data that is stored already. Add the peer without COPY_DATA => false.');
 }
 

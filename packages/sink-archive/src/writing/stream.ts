@@ -1,7 +1,7 @@
-import type { Batch } from '@walship/replication-sink';
+import type { Batch, Marks } from '@walship/replication-sink';
 import { ArchiveError } from '../errors.js';
 import { type Encoded, encodeObject, segmentKey } from '../format.js';
-import type { Storage } from '../storage/storage.js';
+import type { CreateOptions, Storage } from '../storage/storage.js';
 
 interface Waiter {
   readonly batch: Batch;
@@ -18,6 +18,8 @@ export class Stream {
   #isWriting = false;
   #length = 0;
   #previous: number | null = null;
+  /** Those of its last segment. A segment that is lost leaves a hole, which is what keeps a later one from hiding it. */
+  #marks: Marks = {};
   /** A failed write may yet have landed, so its key can only ever take the same bytes. */
   #unsettled: Encoded | undefined;
 
@@ -58,10 +60,17 @@ export class Stream {
   async #write(batches: readonly Batch[]): Promise<void> {
     const [{ signal }] = batches;
     if (this.#unsettled) await this.#settle(this.#unsettled, signal);
+    const marks = { ...this.#marks };
+    for (const { mark } of batches) if (mark) marks[mark.key] = mark.advance(marks[mark.key]);
+    this.#marks = marks;
     const header = {
       previous: this.#previous,
       events: batches.flatMap(({ tableEvents }) => tableEvents),
-      gaps: batches.flatMap(({ gap }) => (gap ? { sinceMs: gap.sinceMs, notedAtMs: Date.now() } : [])),
+      // A refill's gap lies before its history, which begins with a whole copy.
+      gaps: batches.flatMap(({ gap, refill }) =>
+        gap && !refill ? { sinceMs: gap.sinceMs, notedAtMs: Date.now() } : [],
+      ),
+      marks,
     };
     const records = batches.flatMap((batch) => batch.records);
     await this.#settle(encodeObject(segmentKey(this.#history, this.#name, this.#length), header, records), signal);
@@ -69,7 +78,8 @@ export class Stream {
 
   async #settle(segment: Encoded, signal: AbortSignal): Promise<void> {
     this.#unsettled = segment;
-    await createOnce(this.#storage, segment, signal);
+    const follows = this.#length > 0 ? segmentKey(this.#history, this.#name, this.#length - 1) : undefined;
+    await createOnce(this.#storage, segment, { signal, follows });
     this.#unsettled = undefined;
     this.#previous = segment.checksum;
     this.#length++;
@@ -77,8 +87,8 @@ export class Stream {
 }
 
 /** Succeeds, too, if an attempt whose answer was lost has already stored it. */
-export async function createOnce(storage: Storage, { key, parts }: Encoded, signal: AbortSignal): Promise<void> {
-  if ((await storage.create(key, parts, signal)) || (await storage.get(key))?.equals(Buffer.concat(parts))) return;
+export async function createOnce(storage: Storage, { key, parts }: Encoded, options: CreateOptions): Promise<void> {
+  if ((await storage.create(key, parts, options)) || (await storage.get(key))?.equals(Buffer.concat(parts))) return;
   const message = `${key} in ${storage.name} holds something else. Disable and enable the peer to start a new stream.`;
   throw new ArchiveError('ARCHIVE_DAMAGED', message);
 }

@@ -7,7 +7,8 @@ import { Archive, ArchiveError, formatTime, type ReadOptions } from '@walship/si
 import { scratchFolder } from '@walship/testkit';
 import { checkpointKey, encodeObject, segmentKey } from '../../../../../packages/sink-archive/src/format.js';
 import { FolderStorage } from '../../../../../packages/sink-archive/src/storage/folder.js';
-import { Checkpointer } from '../../../../../packages/sink-archive/src/writing/checkpointer.js';
+import { writeCheckpoint } from '../../../../../packages/sink-archive/src/writing/checkpointer.js';
+import { Surveyor } from '../../../../../packages/sink-archive/src/writing/surveyor.js';
 import { withLength } from '../framing.js';
 import { mutate } from '../mutate.js';
 import { jsonOf, withOddValue } from '../odd-values.js';
@@ -71,8 +72,9 @@ export function archiveCheckpoints(): Target {
 
       // Nor may damage keep the sink from writing a sound checkpoint after it.
       const next = { untilMs: UNTIL_MS + 1000, tables: [{ schema, families, splits: [] }], logger: SILENT };
-      const writer = new Checkpointer(new FolderStorage(folder.path), HISTORY);
-      await writer.write({ ...next, servers: async () => ['server'] } as unknown as Checkpoint).catch(fail);
+      const surveyor = new Surveyor(new FolderStorage(folder.path), HISTORY);
+      const checkpoint = { ...next, servers: async () => ['server'], isHeldBy: () => true };
+      await writeCheckpoint(surveyor, checkpoint as unknown as Checkpoint).catch(fail);
       assert.equal((await archive.check())[0].completeUntilMs, next.untilMs);
       if (refusal) throw refusal;
     },
