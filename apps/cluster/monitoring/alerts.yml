@@ -44,6 +44,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Server {{ $labels.instance }} has a lasting problem. walship status names it.
+      - alert: WalshipStoreFileDamaged
+        expr: sum by (job, table) (walship_damaged_store_files) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: Table {{ $labels.table }} has a damaged store file. Run walship scrub --repair.
       - alert: WalshipRefusesHBase
         expr: walship_hbase_refused == 1
         for: 10m

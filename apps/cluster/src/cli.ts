@@ -112,6 +112,14 @@ clusterCommand('verify', "compare this cluster's rows with a peer's, and exit 1 
   .option('--json', 'print one JSON object')
   .action(async (options) => (await import('./commands/verify.js')).verify(options));
 
+clusterCommand('scrub', 'check every stored byte, mend damage if asked, and exit 1 if any is left')
+  .argument('[table]', 'default: every table')
+  .option('--repair', 'refill damaged rows from a peer or an archive; destroys nothing')
+  .option('--accept-loss', 'with --repair: give up the damaged bytes that no peer or archive can replace')
+  .option('--from <key>', 'with --repair: where the cluster that feeds this one is, if not where it says')
+  .option('--json', 'print one JSON object')
+  .action(async (table, options) => (await import('./commands/scrub.js')).scrub(table, options));
+
 const formatOption = new Option('--format <format>', 'csv, tsv or jsonl (default: by the extension)').argParser(
   parsed(oneOf('csv', 'tsv', 'jsonl')),
 );

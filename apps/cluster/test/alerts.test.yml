@@ -178,6 +178,18 @@ tests:
               summary: Credential app has under 14 days left. Replace it, then revoke it.
   - interval: 1m
     input_series:
+      - { series: 'walship_damaged_store_files{job="walship",instance="a",table="t"}', values: "1x35" }
+      - { series: 'walship_damaged_store_files{job="walship",instance="a",table="u"}', values: "0x35" }
+    alert_rule_test:
+      - { eval_time: 0m, alertname: WalshipStoreFileDamaged, exp_alerts: [] }
+      - eval_time: 34m
+        alertname: WalshipStoreFileDamaged
+        exp_alerts:
+          - exp_labels: { severity: critical, job: "walship", table: "t" }
+            exp_annotations:
+              summary: Table t has a damaged store file. Run walship scrub --repair.
+  - interval: 1m
+    input_series:
       - { series: 'walship_refusals_total{job="walship",instance="a",reason="calls"}', values: "0+5x35" }
       - { series: 'walship_refusals_total{job="walship",instance="b",reason="calls"}', values: "7x35" }
     alert_rule_test:

@@ -19,6 +19,7 @@ import {
 } from '@walship/wire-protocol';
 import { badRequest, CALL_KEYS, type CallOptions, checkFlag, checkKeys, checkOptions, shown } from './options.js';
 import { PeerAdmin } from './peer-admin.js';
+import { type ScrubOptions, type ScrubReport, scrub } from './scrub.js';
 import { bytesOf } from './table/columns.js';
 import {
   type CreateTableOptions,
@@ -233,6 +234,11 @@ export class Admin extends PeerAdmin {
       servers: answers.filter((answer) => 'regions' in answer) as ServerStatus[],
       unreachable: answers.filter((answer) => 'error' in answer) as ClusterStatus['unreachable'],
     };
+  }
+
+  /** Checks every stored byte, and can mend what is damaged. It takes as long as the data is large, and has no timeout. */
+  scrub(options: ScrubOptions = {}): Promise<ScrubReport> {
+    return scrub(this.cluster, options);
   }
 
   /** Compares what is in a peer's scope, row by row, while both sides take writes. It can also repair the peer. */

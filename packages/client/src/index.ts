@@ -22,6 +22,7 @@ export {
   type RegionStatus,
   restrictionOn,
   type ServerStatus,
+  type StoreDamage,
   type TableOptions,
   type TableSchema,
   WalshipError,
@@ -35,6 +36,7 @@ export * from './peer-admin.js';
 export type { Layout } from './routing/layout.js';
 export type { ClusterOptions, ConnectOptions } from './routing/router.js';
 export type { PageQuery } from './routing/scan-pages.js';
+export type { ScrubOptions, ScrubReport } from './scrub.js';
 export { BatchError, type BatchFailure } from './table/batch-error.js';
 export type { ColumnName, ColumnParts } from './table/columns.js';
 export type { Amount, CellInput, Cells, Change, Check, Mutation } from './table/mutation.js';

@@ -6,14 +6,16 @@ import {
   messageOf,
   type RegionServerMethods,
   type RpcServer,
+  type ScrubMethods,
   type ServerStatus,
   WalshipError,
 } from '@walship/wire-protocol';
 import type { HostedRegions } from './hosted-regions.js';
 import type { RegionContext } from './region/context.js';
 import type { Region } from './region/region.js';
+import { type ScrubContext, scrubRegion } from './scrub/scrub-region.js';
 
-type ServerMethod = Exclude<keyof DataMethods | keyof RegionServerMethods, 'ping'>;
+type ServerMethod = Exclude<keyof DataMethods | keyof RegionServerMethods | keyof ScrubMethods, 'ping'>;
 
 const serverMethods = Object.keys({
   write: true,
@@ -21,6 +23,7 @@ const serverMethods = Object.keys({
   scan: true,
   flush: true,
   compact: true,
+  scrubRegion: true,
   rollLog: true,
   serverStatus: true,
   openRegions: true,
@@ -43,6 +46,7 @@ export function serverHandlers(
   { lease, log, clock }: RegionContext,
   regions: HostedRegions,
   serverStatus: () => Promise<ServerStatus>,
+  scrubbing: Omit<ScrubContext, 'signal'>,
 ): Handlers<ServerMethod> {
   /** Work that was cut short by a move, a stop or a lost session is for the next owner, so the caller tries again. */
   const unlessReplaced = async <T>(work: Promise<T>, isServing = (): boolean => true): Promise<T> => {
@@ -70,6 +74,10 @@ export function serverHandlers(
     flush: (request) => maintain(request.region, (region) => region.flush()),
     compact: (request) =>
       maintain(request.region, (region) => (request.settle ? region.settle() : region.compact(request.major))),
+    scrubRegion: (request, _, { signal }) =>
+      regions.with(request.region, (region) =>
+        unlessReplaced(scrubRegion({ ...scrubbing, signal }, region.scrub, request), () => region.isServing),
+      ),
     rollLog: () => log.roll().then(() => ({})),
     serverStatus,
     openRegions: (request) => unlessReplaced(regions.open(request.regions)),

@@ -13,6 +13,7 @@ import type { RegionContext } from './region/context.js';
 import { notServing, Region } from './region/region.js';
 import { groupByHistory, Replayer } from './region/replay.js';
 import { TableRegions } from './region/table-regions.js';
+import type { RegionScrub } from './scrub/region-scrub.js';
 import { paths, type RegionRecord, type TableRecord } from './state/records.js';
 import { readNode, setNode, type Versioned } from './state/znodes.js';
 
@@ -49,6 +50,11 @@ export class HostedRegions {
 
   get all(): Region[] {
     return [...this.#regions.values()];
+  }
+
+  /** Of those that serve. */
+  get scrubs(): RegionScrub[] {
+    return this.all.filter((region) => region.isServing).map(({ scrub }) => scrub);
   }
 
   /** Runs `use` on a region, at once if it is open. A request that comes while it opens waits, and is not refused. */

@@ -28,11 +28,15 @@ import { announceStop, joinCluster } from './membership.js';
 import type { RegionContext } from './region/context.js';
 import type { Region } from './region/region.js';
 import { noReplication, type ReplicationHooks } from './replication-hooks.js';
+import { Scrubber } from './scrub/scrubber.js';
 import { defaultRegionServerSettings, type RegionServerSettings } from './settings.js';
 import { ClusterState } from './state/cluster-state.js';
 import type { FolderDisk } from './state/data-folder.js';
 import { type PastDropRecord, paths, type TableRecord } from './state/records.js';
 import { readNode } from './state/znodes.js';
+
+/** For each region. `walship scrub` lists it all. */
+const DAMAGE_LISTED_MAX = 100;
 
 /** The part of `node:fs` that a region server uses. */
 export type Disk = LogDisk & StoreDisk & FolderDisk;
@@ -69,6 +73,7 @@ export class RegionServer {
   #regions: HostedRegions | undefined;
   #archiver: LogArchiver | undefined;
   #master: MasterRole | undefined;
+  #scrubber: Scrubber | undefined;
   readonly #splitting = new Set<string>();
   #isOver = false;
   #closing: Promise<void> | undefined;
@@ -164,7 +169,12 @@ export class RegionServer {
   async #close(): Promise<void> {
     this.#state.waitsForDisk = false;
     this.#context?.progress.close();
-    await Promise.all([this.#master?.close(), this.#archiver?.close(), this.#regions?.close()]);
+    await Promise.all([
+      this.#master?.close(),
+      this.#archiver?.close(),
+      this.#scrubber?.close(),
+      this.#regions?.close(),
+    ]);
     if (!this.#context) return;
     const { lease, log, stores, session, dataDir } = this.#context;
     lease.close();
@@ -183,7 +193,14 @@ export class RegionServer {
     const regions = new HostedRegions(context, { logs, logger, onCommit: this.#onCommit, onFatal: this.#fail });
     this.#regions = regions;
     this.#archiver = new LogArchiver(context, { logs, logger, regions: () => regions.all, onArchived });
-    rpc.handle(serverHandlers(context, regions, () => this.#status(regions)));
+    this.#scrubber = new Scrubber(context, () => regions.scrubs);
+    rpc.handle(
+      serverHandlers(context, regions, () => this.#status(regions), {
+        dataDir,
+        sourcesFor: (request) => replication.refillSources(request),
+        noteLoss: (loss) => this.history.noteLoss(loss),
+      }),
+    );
     const { state, lease, log, settings } = context;
     const shared = { server: this.name, session, state, lease, log, cluster, settings, logger, dataDir };
     this.#master = new MasterRole(rpc, { ...shared, disk: disk ?? fs, logs, deadLogs, onArchived });
@@ -209,7 +226,7 @@ export class RegionServer {
       // A server that was replaced while it was paused finds its log folder gone, which is not the cause to report.
       onFailure: (cause) => this.#fail(lease.isHeld() ? cause : replaced(server, cause)),
     });
-    const work = { rowsWritten: 0, rowsApplied: 0, rowsGot: 0, scanPages: 0, storeErrors: 0 };
+    const work = { rowsWritten: 0, rowsApplied: 0, rowsGot: 0, scanPages: 0, storeErrors: 0, scrubbedBytes: 0 };
     const space: DiskSpace = new DiskSpace({
       dataDir,
       logger,
@@ -230,7 +247,22 @@ export class RegionServer {
     });
     const progress = new LogProgress(session, log, () => this.#regions?.all ?? []);
     const { inbound } = replication;
-    return { server, dataDir, settings, session, state, lease, log, progress, clock, stores, space, work, inbound };
+    return {
+      server,
+      dataDir,
+      settings,
+      session,
+      state,
+      lease,
+      log,
+      progress,
+      clock,
+      stores,
+      space,
+      work,
+      logger,
+      inbound,
+    };
   }
 
   async #status(regions: HostedRegions): Promise<ServerStatus> {
@@ -244,11 +276,14 @@ export class RegionServer {
       peakMemoryBytes: process.resourceUsage().maxRSS * 1024,
       work: { ...this.#context.work, ...this.log.work, ...this.#context.stores.work },
       regions: regions.all.filter((region) => region.isServing).map((region) => region.status),
+      damage: regions.scrubs.flatMap(({ damage }) => damage.slice(0, DAMAGE_LISTED_MAX)),
       problems: [
         diskProblem,
         this.#state.problem,
         ...(this.#master?.problems ?? []),
         ...regions.all.map(({ problem }) => problem),
+        ...regions.scrubs.flatMap(({ problems }) => problems),
+        this.#scrubber?.problem,
       ].filter((problem) => problem !== undefined),
     };
   }

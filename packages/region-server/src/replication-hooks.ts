@@ -1,3 +1,5 @@
+import type { RefillRequest, RefillSource } from '@walship/wire-protocol';
+
 /** What this cluster has been promised by those that replicate to it. */
 export interface Inbound {
   /** Undefined if an edit of `path` may be applied this instant. Otherwise wait, and ask again. */
@@ -20,6 +22,8 @@ export interface ReplicationHooks {
   enterLog(file: number): Promise<void>;
   /** Some log files, this server's or a dead one's, have moved to the archive. */
   logsArchived(): void;
+  /** Where the edits of a damaged store file may be had again, the best first. */
+  refillSources(request: RefillRequest): Promise<readonly RefillSource[]>;
   readonly inbound: Inbound;
 }
 
@@ -27,6 +31,7 @@ export interface ReplicationHooks {
 export const noReplication: ReplicationHooks = {
   enterLog: async (): Promise<void> => {},
   logsArchived(): void {},
+  refillSources: async (): Promise<RefillSource[]> => [],
   inbound: {
     admit: (): undefined => undefined,
     deliveredThroughMs: (): number => 0,

@@ -24,6 +24,10 @@ export interface RegionServerSettings {
   /** Replicated edits stamped further than this ahead of the local clock are held back. */
   readonly clockSkewMsMax: number;
   readonly balancePeriodMs: number;
+  /** The most that the background check of store files reads. 0 turns it off. */
+  readonly scrubBytesPerSecond: number;
+  /** Every byte of them is checked within this time, if the rate allows. */
+  readonly scrubPeriodMs: number;
 }
 
 export const defaultRegionServerSettings: RegionServerSettings = {
@@ -40,4 +44,6 @@ export const defaultRegionServerSettings: RegionServerSettings = {
   liveLogsMax: 8,
   clockSkewMsMax: 30_000,
   balancePeriodMs: 300_000,
+  scrubBytesPerSecond: 4 * MiB,
+  scrubPeriodMs: 7 * 86_400_000,
 };

@@ -11,6 +11,7 @@ export {
   type PastLimits,
   type Peer,
   printable,
+  rangeHoldsKey,
   staysOnMachine,
   type TableSchema,
 } from '@walship/wire-protocol';
@@ -20,6 +21,7 @@ export type { Checkpoint, ScopedTable } from './checkpoint.js';
 export { decodeMark, type Mark, MarkChain, type Marks, type MarkValue, markCount, type Refill } from './mark.js';
 export { decodeMessage, deliveryOf, type EncodedMessage, encodeMessages, type Message } from './messages.js';
 export { type Delivery, Mirror, type MirroredChange, type MirroredRow } from './mirror.js';
+export type { ReadBack, ReadBackRow } from './read-back.js';
 export {
   DEFAULT_RECEIVER_SETTINGS,
   type ReceiveBatch,

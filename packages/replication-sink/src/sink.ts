@@ -2,6 +2,7 @@ import type { Logger, Peer } from '@walship/wire-protocol';
 import type { Batch } from './batch.js';
 import type { Checkpoint } from './checkpoint.js';
 import type { Marks } from './mark.js';
+import type { ReadBack, ReadBackRow } from './read-back.js';
 
 export interface SinkContext {
   /** As it was at the opening. Each batch has it as it is then. */
@@ -40,6 +41,11 @@ export interface Sink<State = unknown> {
   readMarks?(state: State): Marks | Promise<Marks>;
   /** Tells an operator how to fetch the edits that the target took in a timeline, and that the cluster has lost. */
   lostEditsAdvice?(peer: Peer, timeline: number): string;
+  /**
+   * For a target that keeps every change, so that `walship scrub --repair` can refill a damaged store file from it. It
+   * yields the rows asked for in any order, and must throw if it cannot give all that it has acknowledged of them.
+   */
+  readBack?(request: ReadBack): AsyncIterable<ReadBackRow>;
   /** About the most log bytes that a batch should hold. Read before each batch. */
   readonly batchBytesMax?: number;
   /** The most changes that a batch may hold. */

@@ -137,6 +137,7 @@ export class Agent {
       }
       if (!request.storesOffsets) this.sinkHost.targetOf(request)?.hurry(mark);
       await this.#shipper.delivered(identity, mark, signal);
+      if (request.logsOnly) return true;
       // Second, because a queue that has passed the mark by letting go of its logs has left a resync owed.
       await this.copier.delivered(identity, signal);
       const peer = this.#shipper.peers.find((each) => each.identity === identity);

@@ -18,7 +18,13 @@ export async function awaitReplication(
     session,
     members,
     storesOffsets,
-  }: { readonly session: Session; readonly members: Members; readonly storesOffsets?: boolean },
+    logsOnly,
+  }: {
+    readonly session: Session;
+    readonly members: Members;
+    readonly storesOffsets?: boolean;
+    readonly logsOnly?: boolean;
+  },
   { id, identity }: Peer,
   marks: Record<string, LogEnd>,
   signal: AbortSignal,
@@ -29,7 +35,7 @@ export async function awaitReplication(
     if (dead.length === 0) {
       const answers = await Promise.all(
         live.map(async (server) => {
-          const request = { id, identity, mark: marks[server], waitMs: DELIVERY_WAIT_MS, storesOffsets };
+          const request = { id, identity, mark: marks[server], waitMs: DELIVERY_WAIT_MS, storesOffsets, logsOnly };
           const reply = await members.ask(server, 'awaitDelivery', request, signal);
           if (reply) marks[server] = reply.mark;
           return reply?.done;

@@ -6,6 +6,8 @@ import {
   type Logger,
   type MethodName,
   messageOf,
+  type RefillRequest,
+  type RefillSource,
   type RpcServer,
   WalshipError,
 } from '@walship/wire-protocol';
@@ -21,6 +23,7 @@ import { type CredentialFor, withoutCredentials } from './peers/credentials.js';
 import { peerCommands } from './peers/peer-commands.js';
 import { PeerStore } from './peers/peer-store.js';
 import { QueueStore } from './queues/queue-store.js';
+import { refillSources } from './refill/sources.js';
 import { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings } from './settings.js';
 import { setAsideCommands } from './sink-peer/set-aside-commands.js';
 import type { Sinks } from './sink-peer/sink-host.js';
@@ -101,6 +104,16 @@ export class ReplicationSource {
 
   logsArchived(): void {
     this.#running?.agent.logsArchived();
+  }
+
+  async refillSources(request: RefillRequest): Promise<RefillSource[]> {
+    await this.#begun;
+    const { session, cluster, clusterId, sinks = {} } = this.#options;
+    const parts = { peers: this.#peers, hold: this.#hold, remotes: this.#verifier.remotes };
+    return refillSources(
+      { session, cluster, clusterId, sinks, members: new Members(session, cluster), ...parts },
+      request,
+    );
   }
 
   /** Never waits for a peer. */

@@ -15,7 +15,7 @@ test('a round that outlives its peer leaves the path in place for another peer t
   for (const id of ['1', '2']) await rig.admin.addPeer(id, { clusterKey: `${rig.key}_other`, state: 'DISABLED' });
   const [peers, members] = [new PeerStore(session), new Members(session, cluster)];
   const host = { isFarAhead: () => false };
-  const context = { session, peers, members, host, clusterId: rig.clusterId } as unknown as RoundsContext;
+  const context = { session, cluster, peers, members, host, clusterId: rig.clusterId } as unknown as RoundsContext;
 
   const [clusterId, receiver] = [randomUUID(), emptyLedger()];
   const removesThePeerFirst: Pick<Courier, 'send'> = {

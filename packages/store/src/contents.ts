@@ -1,12 +1,16 @@
+import type { Damage } from './damage/damage.js';
 import type { StoreFile } from './file/store-file.js';
+import type { UnopenedFile } from './file/unopened-file.js';
 import type { Memstore } from './memstore/memstore.js';
 import type { Summary } from './summary.js';
 
 export interface HeldFile {
   readonly name: string;
-  readonly file: StoreFile;
+  file: StoreFile | UnopenedFile;
   /** The part within the store's range. */
-  readonly bytes: number;
+  bytes: number;
+  /** What is known to be wrong with that part. */
+  damage: readonly Damage[];
   /** The last memstore that went into it, or -1 if all of it was there when the store opened. */
   readonly generation: number;
   /** Whether it came from a parent region. */
@@ -26,6 +30,18 @@ export class Contents {
   set files(files: readonly HeldFile[]) {
     this.#files = files;
     this.#filesVersionDeleteMs = Math.max(-1, ...files.map(({ file }) => file.summary.versionDeleteMs));
+  }
+
+  /** The files that a compaction may take: those after the last damaged one, since it merges only neighbours. */
+  get soundFiles(): readonly HeldFile[] {
+    return this.#files.slice(this.#files.findLastIndex(({ damage }) => damage.length > 0) + 1);
+  }
+
+  /** Puts a new opening of the same file in place of the old. A compaction under way still finds its inputs. */
+  swap(held: HeldFile, file: StoreFile, bytes: number): void {
+    held.file = file;
+    held.bytes = bytes;
+    this.files = [...this.#files];
   }
 
   /** The past limits that ended by then have been worked into the files. */

@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
 
-interface DiskFile {
+export interface DiskFile {
   readonly fd: number;
+  read(buffer: Uint8Array, offset: number, length: number, position: number): Promise<{ bytesRead: number }>;
   datasync(): Promise<void>;
   sync(): Promise<void>;
   close(): Promise<void>;

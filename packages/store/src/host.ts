@@ -1,5 +1,7 @@
 import fs from 'node:fs';
+import type { FileFault } from '@walship/wire-protocol';
 import type { Disk } from './disk.js';
+import { faultIn } from './file/format.js';
 import { IndexCache } from './file/index-cache.js';
 import { Lane } from './jobs/lane.js';
 import { ChunkPool } from './memstore/arena.js';
@@ -35,6 +37,7 @@ export interface Tenant {
   freeze(): void;
   /** Starts any work that has become due with time, and returns whether more may. */
   review(): boolean;
+  noteFault(fault: FileFault): void;
   close(): Promise<void>;
 }
 
@@ -113,6 +116,12 @@ export class StoreHost {
     if (this.#isFull) return;
     this.#room = undefined;
     this.#makeRoom();
+  }
+
+  /** If the error is about a damaged file, tells every store that holds it. A split's daughters share theirs. */
+  noteDamage(error: unknown): void {
+    const fault = faultIn(error);
+    if (fault) for (const tenant of this.tenants) tenant.noteFault(fault);
   }
 
   /** The timer runs only while some store has work that waits for time or for its horizon. */

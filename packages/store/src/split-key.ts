@@ -2,6 +2,7 @@ import { compareRowToKey, type KeyRange, keyAfter, rowOf } from '@walship/wire-p
 import { firstIndexWhere } from './binary-search.js';
 import type { HeldFile } from './contents.js';
 import type { Merge } from './cursor.js';
+import { StoreFile } from './file/store-file.js';
 import { SoughtKey } from './keys.js';
 
 /** Under this size, every edit is counted. Above it, the files' indexes give an estimate. */
@@ -38,8 +39,9 @@ function countedMiddle(edits: Merge, { start, stop }: KeyRange): Buffer {
 }
 
 function estimatedMiddle(files: readonly HeldFile[], { start, stop }: KeyRange): Buffer | undefined {
+  const opened = files.flatMap(({ file }) => (file instanceof StoreFile ? file : []));
   const keys: Buffer[] = [];
-  for (const { file } of files) {
+  for (const file of opened) {
     const first = file.root.find(new SoughtKey().set(start));
     const end = stop.length === 0 ? file.root.count : file.root.find(new SoughtKey().set(stop));
     const stride = Math.ceil((end - first) / SAMPLES_PER_FILE);
@@ -52,7 +54,7 @@ function estimatedMiddle(files: readonly HeldFile[], { start, stop }: KeyRange):
     }
   }
   const bytesBefore = (key: Buffer): number =>
-    files.reduce((sum, { file }) => sum + file.bytesWithin({ start, stop: key }), 0);
+    opened.reduce((sum, file) => sum + file.bytesWithin({ start, stop: key }), 0);
   const half = files.reduce((sum, { bytes }) => sum + bytes, 0) / 2;
   const inside = keys.filter((key) => key.compare(start) > 0).sort(Buffer.compare);
   const above = firstIndexWhere(inside.length, (index) => bytesBefore(inside[index]) >= half);

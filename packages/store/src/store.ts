@@ -8,6 +8,12 @@ import {
   WalshipError,
 } from '@walship/wire-protocol';
 import { Contents } from './contents.js';
+import type { Damage } from './damage/damage.js';
+import type { Integrity } from './damage/integrity.js';
+import { Mend } from './damage/mend.js';
+import { Refill } from './damage/refill.js';
+import { rangeBefore, resumeAtDamage } from './damage/scan-around.js';
+import { faultIn } from './file/format.js';
 import type { StoreHost } from './host.js';
 import { totalBytes } from './jobs/compaction-policy.js';
 import { getRows } from './read/get.js';
@@ -29,6 +35,10 @@ export interface StoreOptions {
   /** Starts the name of each new file. No other opening of any store in the folder may use it. */
   readonly namePrefix: string;
   readonly files: readonly string[];
+  /** No stamp in those files is later. It stands in for what a file that cannot be opened would say. Default: now. */
+  readonly newestMs?: number;
+  /** Called once for each damage that is found, however that happens. */
+  readonly onDamage?: (damage: Damage) => void;
   readonly range: KeyRange;
   /** The owner keeps its `pastLimits` until every store that they bear on has settled them. */
   readonly schema: TableSchema;
@@ -49,6 +59,7 @@ const NO_TRASH: Required<StoreOptions>['trash'] = { beforeCreate: async () => {}
 
 /** One region's data. Reads and `add` are synchronous, so each sees whole edits. */
 export class Store {
+  readonly #host: StoreHost;
   readonly #range: KeyRange;
   readonly #contents = new Contents();
   readonly #reader: Reader;
@@ -56,6 +67,7 @@ export class Store {
   #schema: TableSchema;
 
   private constructor(host: StoreHost, options: Required<StoreOptions>) {
+    this.#host = host;
     this.#range = options.range;
     this.#schema = options.schema;
     this.#reader = new Reader(this.#contents, Families.of(options.schema), host.heavyRows, options);
@@ -65,11 +77,16 @@ export class Store {
   static async open(host: StoreHost, options: StoreOptions): Promise<Store> {
     const { nowMs = Date.now, isShared = () => false, keepsMarkers = () => false, trash = NO_TRASH } = options;
     await host.disk.promises.mkdir(options.folder, { recursive: true, mode: 0o700 });
-    return new Store(host, { ...options, nowMs, isShared, keepsMarkers, trash });
+    const { newestMs = nowMs(), onDamage = () => {} } = options;
+    return new Store(host, { ...options, newestMs, onDamage, nowMs, isShared, keepsMarkers, trash });
   }
 
   get schema(): TableSchema {
     return this.#schema;
+  }
+
+  get integrity(): Integrity {
+    return this.#upkeep.integrity;
   }
 
   /** When the last past limits ended that it has yet to settle, or -1. */
@@ -135,7 +152,7 @@ export class Store {
       store.#checkOpen();
       return rangeHoldsRow(store.#range, rows, edit) ? store.#reader : null;
     };
-    return getRows(readerOf, rows, options, this.#reader);
+    return this.#read(() => getRows(readerOf, rows, options, this.#reader));
   }
 
   /** A column's newest visible version, counting `pending`: edits of this row that have not been added yet. */
@@ -146,13 +163,23 @@ export class Store {
     pending: Buffer,
   ): { timestamp: number; value: Buffer } | undefined {
     this.#checkOpen();
-    return this.#reader.newestCell(row, family, qualifier, pending);
+    return this.#read(() => this.#reader.newestCell(row, family, qualifier, pending));
   }
 
-  /** One page, of the rows that lie in both the query's range and the store's. */
+  /** One page, of the rows that lie in both the query's range and the store's. Only one that starts in damage fails. */
   scan(query: ScanQuery): ScanProgress & { body: Buffer } {
     this.#checkOpen();
-    return scanPage(this.#reader, this.#range, query);
+    for (let range = this.#range; ; ) {
+      try {
+        const page = scanPage(this.#reader, range, query);
+        return range === this.#range ? page : resumeAtDamage(page, range, query);
+      } catch (error) {
+        this.#host.noteDamage(error);
+        const before = faultIn(error) && rangeBefore(this.integrity.damage, range, query);
+        if (!before) throw error;
+        range = before;
+      }
+    }
   }
 
   /** Resolves once everything added so far is committed. Rejects if an attempt fails; the store keeps trying. */
@@ -165,20 +192,46 @@ export class Store {
     return this.#upkeep.compact(major);
   }
 
+  /** Flushes, and starts a repair of the damage that is known. Its refills are sorted in the `scratch` folder. */
+  async beginMend(scratch: string): Promise<Mend> {
+    await this.#upkeep.pauseCompactions();
+    try {
+      await this.flush();
+    } catch (error) {
+      this.#upkeep.resumeCompactions();
+      throw error;
+    }
+    const place = { folder: scratch, range: this.#range, schema: this.#schema };
+    const open = (options: StoreOptions): Promise<Store> => Store.open(this.#host, options);
+    return new Mend(this.#host.disk, this.#contents, this.#upkeep, (number) =>
+      Refill.open(this.#host, open, { ...place, namePrefix: `refill${number}` }),
+    );
+  }
+
   /** Resolves once no flush or compaction is running or due. */
   settled(): Promise<void> {
     return this.#upkeep.settled();
   }
 
-  /** A row near the middle of the data, or undefined if there are fewer than two rows. */
+  /** A row near the middle of the data, or undefined if there are fewer than two rows or a file is damaged. */
   splitKey(): Buffer | undefined {
     this.#checkOpen();
-    return findSplitKey(this.#contents.files, this.#reader.merge(false), this.#range);
+    if (this.integrity.damage.length > 0) return undefined;
+    return this.#read(() => findSplitKey(this.#contents.files, this.#reader.merge(false, this.#range), this.#range));
   }
 
   /** Drops what is not flushed, and abandons background work. Waits for a commit in progress, and starts no other. */
   close(): Promise<void> {
     return this.#upkeep.close();
+  }
+
+  #read<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      this.#host.noteDamage(error);
+      throw error;
+    }
   }
 
   #checkOpen(): void {

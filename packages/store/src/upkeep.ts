@@ -1,13 +1,15 @@
 import { join, resolve } from 'node:path';
-import { Mutex, type PastLimits, type TableSchema, WalshipError } from '@walship/wire-protocol';
+import { type FileFault, Mutex, type PastLimits, type TableSchema, WalshipError } from '@walship/wire-protocol';
 import type { Contents, HeldFile } from './contents.js';
+import { Integrity } from './damage/integrity.js';
 import { syncParents } from './disk.js';
-import { FILE_EXTENSION } from './file/format.js';
+import { damageError, FILE_EXTENSION } from './file/format.js';
 import { StoreFile } from './file/store-file.js';
+import { openStoreFile, UnopenedFile } from './file/unopened-file.js';
 import type { StoreHost, Tenant } from './host.js';
 import { Chore } from './jobs/chore.js';
 import { cheapestRun, mayNeedMajor, needsMajor, pickTier, totalBytes } from './jobs/compaction-policy.js';
-import { foldLimits, newestOf } from './jobs/job.js';
+import { foldLimits, type Job, newestOf } from './jobs/job.js';
 import type { Lane } from './jobs/lane.js';
 import { Memstore } from './memstore/memstore.js';
 import type { Reader } from './read/reader.js';
@@ -32,6 +34,7 @@ interface Merged {
 
 /** Moves a store's edits along: into a memstore, from memstores to a file, and from several files to one. */
 export class Upkeep implements Tenant {
+  readonly integrity: Integrity;
   readonly #host: StoreHost;
   readonly #store: Store;
   readonly #options: Required<StoreOptions>;
@@ -51,6 +54,8 @@ export class Upkeep implements Tenant {
   #isFolderSynced = false;
   #flushedSequence: number | undefined;
   readonly #commits = new Mutex();
+  #isPaused = false;
+  #rewriting: Promise<unknown> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(host: StoreHost, store: Store, options: Required<StoreOptions>, contents: Contents, reader: Reader) {
@@ -60,6 +65,10 @@ export class Upkeep implements Tenant {
     this.#contents = contents;
     this.#reader = reader;
     this.#openedAtMs = options.nowMs();
+    this.integrity = new Integrity(host, options, contents, () => {
+      this.#tellHost();
+      host.reviewLater();
+    });
     const { signal } = this.#stop;
     this.#flushing = new Chore(
       () => this.#frozen().length > 0,
@@ -68,7 +77,7 @@ export class Upkeep implements Tenant {
       signal,
     );
     this.#compacting = new Chore(
-      () => this.#compactWaiters.length > 0 || this.#dueFiles().length > 0,
+      () => !this.#isPaused && (this.#compactWaiters.length > 0 || this.#dueFiles().length > 0),
       () => this.#compactDue(),
       (error) => this.#fail(error, this.#compactWaiters),
       signal,
@@ -79,6 +88,7 @@ export class Upkeep implements Tenant {
       for (const { file } of contents.files) file.close();
       throw error;
     }
+    for (const { file } of contents.files) if (file instanceof UnopenedFile) this.integrity.note(file.fault);
     this.#setLimits(options.schema);
     host.tenants.add(this);
     // The store is not yet its owner's, so compaction waits for the first flush or review.
@@ -131,10 +141,37 @@ export class Upkeep implements Tenant {
 
   async compact(major: boolean, settlesMs = -1): Promise<void> {
     this.#stop.signal.throwIfAborted();
+    if (major) this.integrity.refuseIfDamaged();
     await new Promise<void>((resolve, reject) => {
       this.#compactWaiters.push({ major, settlesMs, resolve, reject });
       this.#compacting.wake();
     });
+  }
+
+  noteFault(fault: FileFault): void {
+    this.integrity.note(fault);
+  }
+
+  /** Resolves once none is running. Until they resume, the list of files only grows. */
+  async pauseCompactions(): Promise<void> {
+    if (this.#isPaused) throw new WalshipError('BUSY', 'The region is being repaired already.');
+    this.#isPaused = true;
+    this.#tellHost();
+    await this.#compacting.stopped();
+  }
+
+  resumeCompactions(): void {
+    this.#isPaused = false;
+    if (this.review()) this.#host.reviewLater();
+  }
+
+  /** Replaces the oldest `files` by the output of a compaction with `changes`. Compactions must be paused. */
+  async rewrite(files: readonly HeldFile[], changes: Partial<Job>): Promise<void> {
+    const lane = this.#host.compactions;
+    const merged = lane.inTurn(() => this.#merge(lane, files, [], false, changes), this.#stop.signal);
+    const done = merged.then((output) => this.#commit(output));
+    this.#rewriting = done.catch((error) => this.#host.noteDamage(error));
+    await done;
   }
 
   alter(schema: TableSchema): void {
@@ -159,6 +196,7 @@ export class Upkeep implements Tenant {
   async settled(): Promise<void> {
     await this.#flushing.stopped();
     await this.#compacting.stopped();
+    await this.#rewriting;
   }
 
   close(): Promise<void> {
@@ -192,9 +230,9 @@ export class Upkeep implements Tenant {
   }
 
   #dueFiles(): readonly HeldFile[] {
-    const { files, memstores } = this.#contents;
+    const { files, soundFiles, memstores } = this.#contents;
     const { families } = this.#reader;
-    if (!mayNeedMajor(files, families)) return pickTier(files);
+    if (soundFiles.length < files.length || !mayNeedMajor(files, families)) return pickTier(soundFiles);
     const nowMs = this.#options.nowMs();
     const others = memstores.map(({ summary }) => summary);
     const { completeMs } = foldLimits(this.#options.horizonMs(), [], others);
@@ -226,10 +264,10 @@ export class Upkeep implements Tenant {
     const merged = await lane.inTurn(async () => {
       const spareBytes = (await this.#host.spareBytes?.()) ?? Infinity;
       served = this.#compactWaiters.length;
-      const { files } = this.#contents;
+      const { files, soundFiles } = this.#contents;
       let inputs = this.#compactWaiters.some(({ major }) => major) ? files : this.#dueFiles();
-      if (inputs.length === 0 && served > 0 && files.length > 1)
-        inputs = cheapestRun(files, Math.ceil(files.length / 2) + 1);
+      if (inputs.length === 0 && served > 0 && soundFiles.length > 1)
+        inputs = cheapestRun(soundFiles, Math.ceil(soundFiles.length / 2) + 1);
       // A peer's write can start a settle, so only an operator's compaction may risk filling the disk.
       const isForced = this.#compactWaiters.some(({ settlesMs }) => settlesMs < 0);
       if (!isForced && inputs.length > 0 && totalBytes(inputs) > spareBytes) {
@@ -254,6 +292,7 @@ export class Upkeep implements Tenant {
     files: readonly HeldFile[],
     memstores: readonly Memstore[],
     mustSettle = false,
+    changes: Partial<Job> = {},
   ): Promise<Merged> {
     const { folder, namePrefix, range, horizonMs, nowMs } = this.#options;
     const name = `${namePrefix}-${++this.#filesMade}.${FILE_EXTENSION}`;
@@ -262,7 +301,7 @@ export class Upkeep implements Tenant {
     const others = this.#contents.summaries().filter((summary) => !inputs.includes(summary));
     const limits = foldLimits(horizonMs(), inputs, others);
     const { pastEndMs } = this.#reader.families;
-    const settles = mustSettle || limits.completeMs >= pastEndMs;
+    const settles = mustSettle || (changes.completeMs ?? limits.completeMs) >= pastEndMs;
     const job = {
       ...limits,
       arenas: memstores.map(({ arena }) => arena.share()),
@@ -275,6 +314,7 @@ export class Upkeep implements Tenant {
       nowMs: nowMs(),
       keepsMarkers: this.#options.keepsMarkers(),
       newestMs: newestOf(inputs),
+      ...changes,
     };
     try {
       await this.#options.trash.beforeCreate(name);
@@ -290,11 +330,15 @@ export class Upkeep implements Tenant {
   }
 
   #hold(name: string, generation: number, isGiven: boolean): HeldFile {
-    const { folder, range, isShared } = this.#options;
-    const file = new StoreFile(this.#host.disk, join(folder, name), this.#host.indexes);
+    const { folder, range, isShared, newestMs } = this.#options;
+    const file = openStoreFile(this.#host.disk, join(folder, name), this.#host.indexes);
+    if (!(file instanceof StoreFile)) {
+      if (!isGiven) throw damageError(file);
+      return { name, file: new UnopenedFile(file, newestMs), bytes: 0, generation, inherited: false, damage: [] };
+    }
     try {
       const inherited = isGiven && (isShared(name) || !file.liesWithin(range));
-      return { name, file, bytes: file.bytesWithin(range), generation, inherited };
+      return { name, file, bytes: file.bytesWithin(range), generation, inherited, damage: [] };
     } catch (error) {
       file.close();
       throw error;
@@ -350,6 +394,7 @@ export class Upkeep implements Tenant {
   }
 
   #fail(error: unknown, waiters: Waiter[]): void {
+    this.#host.noteDamage(error);
     for (const waiter of waiters.splice(0)) waiter.reject(error);
     this.#tellHost();
     this.#host.onError(error, this.#store);
@@ -362,7 +407,7 @@ export class Upkeep implements Tenant {
   }
 
   #tellHost(): void {
-    const canShrink = !this.#stop.signal.aborted && this.#compacting.failure === undefined;
-    this.#host.storeChanged(this, canShrink && this.#contents.files.length > FILES_MAX);
+    const canShrink = !this.#stop.signal.aborted && !this.#isPaused && this.#compacting.failure === undefined;
+    this.#host.storeChanged(this, canShrink && this.#contents.soundFiles.length > FILES_MAX);
   }
 }

@@ -59,11 +59,23 @@ const kinds = {
 
 export type ErrorCode = keyof typeof kinds;
 
+/** What is wrong with a store file, and where. */
+export interface FileFault {
+  readonly path: string;
+  readonly offset: number;
+  /** Such as "its checksum does not match". */
+  readonly problem: string;
+  /** The file cannot be opened, so none of it can be read. */
+  readonly isWhole?: true;
+}
+
 export interface ErrorDetails {
   readonly table?: string;
   readonly family?: string;
   /** The edits of the request, by index, that caused the error. The others may be sent again without them. */
   readonly edits?: readonly number[];
+  /** Given with `CORRUPT` if a store file is the cause. */
+  readonly fault?: FileFault;
 }
 
 export interface ErrorOptions {

@@ -8,6 +8,7 @@ export {
   type ErrorCode,
   type ErrorDetails,
   type ErrorKind,
+  type FileFault,
   fromWireError,
   isTransient,
   isWalshipError,
@@ -30,8 +31,10 @@ export * from './messages/master.js';
 export * from './messages/methods.js';
 export * from './messages/regions.js';
 export * from './messages/replication.js';
+export * from './messages/scrub.js';
 export * from './messages/verify.js';
 export * from './mutex.js';
+export * from './refill-source.js';
 export type { Place } from './restriction-table.js';
 export * from './restrictions.js';
 export * from './retry.js';

@@ -13,6 +13,22 @@ export function rangeHoldsRow(range: KeyRange, block: Uint8Array, edit: number):
   );
 }
 
+export function rangeHoldsKey({ start, stop }: KeyRange, key: Buffer): boolean {
+  return key.compare(start) >= 0 && (stop.length === 0 || key.compare(stop) < 0);
+}
+
+/** The rows that lie in any, as ranges in order that do not touch. */
+export function unionOfRanges(ranges: readonly KeyRange[]): KeyRange[] {
+  const union: KeyRange[] = [];
+  for (const { start, stop } of ranges.toSorted((a, b) => a.start.compare(b.start))) {
+    const last = union.at(-1);
+    if (last?.stop.length === 0) break;
+    if (!last || last.stop.compare(start) < 0) union.push({ start, stop });
+    else if (stop.length === 0 || last.stop.compare(stop) < 0) union[union.length - 1] = { start: last.start, stop };
+  }
+  return union;
+}
+
 /** The rows that lie in both, or undefined if there are none. */
 export function intersectRanges(a: KeyRange, b: KeyRange): KeyRange | undefined {
   const start = a.start.compare(b.start) >= 0 ? a.start : b.start;

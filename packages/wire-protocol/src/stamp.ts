@@ -5,8 +5,8 @@
  *
  * The first two fields are a hybrid logical clock, and the last two break ties. Stamps order as unsigned bytes.
  */
-import { compareBytes, readU16, writeU16, writeU32 } from './bytes.js';
-import { FLAGS_OFFSET, STAMP_BYTES, STAMP_OFFSET } from './cell-block.js';
+import { compareBytes, readU16, readU32, writeU16, writeU32 } from './bytes.js';
+import { FLAGS_OFFSET, isFromHBase, STAMP_BYTES, STAMP_OFFSET } from './cell-block.js';
 
 export const STAMP_COUNTER_MAX = 0xffff;
 
@@ -33,6 +33,11 @@ export function writeStamp(block: Uint8Array, edit: number, ms: number, counter:
 
 export function stampCounter(block: Uint8Array, edit: number): number {
   return readU16(block, edit + STAMP_OFFSET + 6);
+}
+
+/** The `clusterTag` of the cluster where an edit was made, or -1 if that was HBase. */
+export function originTag(block: Uint8Array, edit: number): number {
+  return isFromHBase(block, edit) ? -1 : readU32(block, edit + STAMP_OFFSET + 8);
 }
 
 export function compareStamps(a: Uint8Array, aEdit: number, b: Uint8Array, bEdit: number): number {

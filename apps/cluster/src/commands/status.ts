@@ -1,16 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ClusterStatus, connect, type Database, WalshipError } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import {
-  describeCopy,
-  describeHorizon,
-  describeRefusal,
-  printable,
-  type ReplicationStatus,
-} from '@walship/wire-protocol';
+import { describeCopy, describeHorizon, describeRefusal, type ReplicationStatus } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { oneLine } from '../errors.js';
-import { formatBytes, formatDuration, formatTable, inert } from '../format.js';
+import { asText, formatBytes, formatDuration, formatTable, inert } from '../format.js';
 import { type PeerReport, reportReplication } from '../replication-report.js';
 
 const TIMEOUT_MS = 10_000;
@@ -49,13 +43,6 @@ async function watch(db: Database, { json }: StatusCommand): Promise<never> {
     else console.log(`${heading}\n${'error' in report ? `No status: ${inert(report.error)}` : describe(report)}\n`);
     await sleep(WATCH_INTERVAL_MS);
   }
-}
-
-/** `value` has been through `toJSON` already, which makes a list of numbers of a key. */
-function asText(this: Record<string, unknown>, field: string, value: unknown): unknown {
-  const original = this[field];
-  if (Buffer.isBuffer(original)) return printable(original);
-  return value instanceof Error ? value.message : value;
 }
 
 async function gather({ admin, cluster }: Database): Promise<Report> {

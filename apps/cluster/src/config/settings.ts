@@ -9,6 +9,7 @@ import {
   folder,
   host,
   hostList,
+  integer,
   milliseconds,
   oneOf,
   port,
@@ -177,6 +178,16 @@ export const SETTINGS = {
     type: milliseconds(1),
     server: 'balancePeriodMs',
     about: "How often the master evens out the servers' regions.",
+  },
+  'walship.scrub.rate': {
+    type: bytes(0),
+    server: 'scrubBytesPerSecond',
+    about: 'How much a second each server reads to check its store files in the background; 0 turns that off.',
+  },
+  'walship.scrub.period': {
+    type: integer(100, Number.MAX_SAFE_INTEGER, 'milliseconds'),
+    server: 'scrubPeriodMs',
+    about: 'The time within which every byte of the store files is checked, if the rate allows.',
   },
   'hbase.replication': {
     type: boolean,

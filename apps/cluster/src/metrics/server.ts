@@ -27,6 +27,20 @@ export const SERVER_FAMILIES: readonly Family<ServerStatus>[] = [
   ['walship_compactions_total', 'Compactions done.', ({ work }) => work.compactions],
   ['walship_compacted_bytes_total', 'The size of the files that compactions wrote.', ({ work }) => work.compactedBytes],
   ['walship_store_errors_total', 'Failed flushes, compactions and file deletions.', ({ work }) => work.storeErrors],
+  [
+    'walship_scrubbed_bytes_total',
+    'What the background check of store files has read.',
+    ({ work }) => work.scrubbedBytes,
+  ],
+  [
+    'walship_damaged_store_files',
+    'Files of its regions that are known to be damaged or missing.',
+    ({ regions, damage }) =>
+      [...new Set(regions.map(({ table }) => table))].map((table) => [
+        { table },
+        new Set(damage.filter((each) => each.table === table).map(({ file }) => file)).size,
+      ]),
+  ],
   ['walship_regions', 'Regions that it serves.', byTable(() => 1)],
   ['walship_memstore_bytes', 'Unflushed edits of its regions.', byTable(({ memstoreBytes }) => memstoreBytes)],
   ['walship_store_files', 'Files of its regions.', byTable(({ files }) => files)],

@@ -3,6 +3,7 @@ import {
   type Bytes,
   editEnd,
   firstCell,
+  isWalshipError,
   packEnvelope,
   type ReadOptions,
   type RegionLocation,
@@ -107,8 +108,10 @@ export class RowReader {
     try {
       answer = await this.#router.sendToRegion(parcel, this.#table, region, 'get', { options, across }, block);
     } catch (error) {
-      if (!isAnswerTooLarge(error)) throw error;
-      callers[0].fail(items[0], rowTooLarge(this.#table, rowOf(block, 0), error));
+      // A server puts a damaged row first in its answer, as it does a large one, so the others may still be read.
+      if (isWalshipError(error) && error.details.fault) callers[0].fail(items[0], parcel.failure(error));
+      else if (isAnswerTooLarge(error)) callers[0].fail(items[0], rowTooLarge(this.#table, rowOf(block, 0), error));
+      else throw error;
       return restOf(parcel, 1);
     } finally {
       this.#rowsInFlight -= callers.length;

@@ -36,7 +36,8 @@ export async function deliverWrites(router: Router, nonces: Nonces, table: strin
         opened.delete(write);
         nonces.close(write);
       }
-      if (!isWalshipError(error) || error.kind !== 'invalid' || !dropFaulty(parcel, error)) throw error;
+      const isRefusal = isWalshipError(error) && (error.kind === 'invalid' || error.details.fault !== undefined);
+      if (!isRefusal || !dropFaulty(parcel, error)) throw error;
       parcel.nonce = undefined;
       return [parcel];
     }

@@ -1,6 +1,7 @@
 import type { Lease, Session } from '@walship/coord';
 import type { StoreHost } from '@walship/store';
 import type { LogWriter } from '@walship/wal';
+import type { Logger } from '@walship/wire-protocol';
 import type { Clock } from '../clock.js';
 import type { DiskSpace } from '../disk-space.js';
 import type { LogProgress } from '../log-progress.js';
@@ -22,5 +23,9 @@ export interface RegionContext {
   readonly stores: StoreHost;
   readonly space: DiskSpace;
   readonly inbound: Inbound;
-  readonly work: Record<'rowsWritten' | 'rowsApplied' | 'rowsGot' | 'scanPages' | 'storeErrors', number>;
+  readonly logger: Logger;
+  readonly work: Record<
+    'rowsWritten' | 'rowsApplied' | 'rowsGot' | 'scanPages' | 'storeErrors' | 'scrubbedBytes',
+    number
+  >;
 }

@@ -15,6 +15,7 @@ import {
   WalshipError,
   type WriteRequest,
 } from '@walship/wire-protocol';
+import { RegionScrub } from '../scrub/region-scrub.js';
 import { newStoreFilePrefix, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
 import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/records.js';
 import { setNode, type Versioned } from '../state/znodes.js';
@@ -39,6 +40,7 @@ export interface RegionOptions {
 export class Region {
   readonly id: string;
   readonly range: KeyRange;
+  readonly scrub: RegionScrub;
   readonly #context: RegionContext;
   readonly #onCommit: RegionOptions['onCommit'];
   readonly #onCommitFailure: RegionOptions['onCommitFailure'];
@@ -64,6 +66,12 @@ export class Region {
     this.#trash = new RegionTrash(session, { region: id, folder: tableFolderName(schema), server });
     this.#onCommit = onCommit;
     this.#onCommitFailure = onCommitFailure;
+    this.scrub = new RegionScrub({
+      ...{ region: id, table: schema.name, record: record.value, logger: context.logger },
+      folder: join(tablesFolder(context.dataDir), tableFolderName(schema)),
+      isServing: () => this.isServing,
+      save: (checks) => this.#commit(() => ({ checks })),
+    });
   }
 
   get schema(): TableSchema {
@@ -105,13 +113,15 @@ export class Region {
   }
 
   async load(): Promise<void> {
-    const { stores, dataDir, clock } = this.#context;
+    const { stores, clock } = this.#context;
     const record = this.#record.value;
     clock.advanceTo(record.clockMs + 1);
     const store = await Store.open(stores, {
-      folder: join(tablesFolder(dataDir), tableFolderName(this.#schema)),
+      folder: this.scrub.options.folder,
       namePrefix: newStoreFilePrefix(this.id, record.epoch),
       files: record.files,
+      newestMs: record.clockMs,
+      onDamage: this.scrub.onDamage,
       range: this.range,
       schema: this.#schema,
       isShared: this.#isShared,
@@ -121,6 +131,7 @@ export class Region {
       commit: ({ files, flushedSequence }) => this.#commitFiles(files, flushedSequence),
     });
     this.#store = store;
+    this.scrub.attach(store);
     this.#writer = new RegionWriter(this.#context, this.id, record, this.range, store);
     this.#settler = new Settler(clock, store, this.#writer);
     store.alter(this.#schema);

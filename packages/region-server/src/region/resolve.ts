@@ -58,8 +58,10 @@ export function resolve(
     try {
       resolver.resolveEdit(edit, guards.get(index));
     } catch (error) {
-      if (!isWalshipError(error) || error.kind !== 'invalid') throw error;
-      throw new WalshipError(error.code, error.message, { details: { table: schema.name, edits: [index] } });
+      // An edit that must read a damaged row fails alone, too.
+      if (!isWalshipError(error) || (error.kind !== 'invalid' && !error.details.fault)) throw error;
+      const details = { ...error.details, table: schema.name, edits: [index] };
+      throw new WalshipError(error.code, error.message, { details });
     }
   }
   return resolver.finish();

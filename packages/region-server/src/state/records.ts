@@ -151,6 +151,19 @@ export interface RegionRecord {
   /** Oldest first. */
   readonly replay: readonly SealedLog[];
   readonly predecessors: readonly Predecessor[];
+  /** By file name. It may name files that are gone, and lack new ones. */
+  readonly checks?: Readonly<Record<string, FileChecks>>;
+}
+
+/** How far the scrubbing of one store file has come, and what is known to be wrong with it. */
+export interface FileChecks {
+  /** When a check last reached its end. */
+  readonly checkedAtMs?: number;
+  /** Where the check that is under way goes on. */
+  readonly offset?: number;
+  /** Its oldest stamp, which a repair wants to know should the file go missing. */
+  readonly oldestMs?: number;
+  readonly faults?: readonly { readonly offset: number; readonly problem: string }[];
 }
 
 export function rangeOf({ start, stop }: RegionRecord): KeyRange {

@@ -12,7 +12,7 @@ export interface TableDebt {
   /** The planned copy, unless it is finished or has lost its point. */
   readonly copy: Copy | undefined;
   /** What has become owed since the last plan. */
-  readonly unplanned: Pick<Copy, 'kind' | 'whole'> | undefined;
+  readonly unplanned: Pick<Copy, 'kind' | 'whole' | 'isPrecaution'> | undefined;
 }
 
 export interface Account {
@@ -76,5 +76,7 @@ function debtOf(peer: Peer, schema: TableSchema, covered: number, record: TableD
   const hasPoint = (copy: Pick<Copy, 'kind' | 'whole'>): boolean =>
     families.some((family) => copy.kind === 'resync' || copy.whole.includes(family));
   const copy = record?.copy && hasPoint(record.copy) ? record.copy : undefined;
-  return { schema, families, record, copy, unplanned: hasPoint({ kind, whole }) ? { kind, whole } : undefined };
+  const isLacking = Math.max(history.gapAt, history.refill?.at ?? 0) > revision || families.some(hasComeIn);
+  const unplanned = { kind, whole, isPrecaution: isLacking ? undefined : true } as const;
+  return { schema, families, record, copy, unplanned: hasPoint(unplanned) ? unplanned : undefined };
 }

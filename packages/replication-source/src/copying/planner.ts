@@ -91,7 +91,8 @@ async function copyFor(
   const kind = unplanned?.kind === 'resync' || earlier?.kind === 'resync' ? 'resync' : 'copy';
   if (await isEmpty(cluster, schema, kind === 'resync' ? families : whole)) return undefined;
   const sinceMs = Math.min(deliveredMs, earlier?.sinceMs ?? deliveredMs);
-  return { kind, whole, sinceMs, left: EVERY_KEY, rowsRead: 0, bytesRead: 0, bytesTotal };
+  const isPrecaution = earlier && !earlier.isPrecaution ? undefined : unplanned?.isPrecaution;
+  return { kind, whole, sinceMs, isPrecaution, left: EVERY_KEY, rowsRead: 0, bytesRead: 0, bytesTotal };
 }
 
 async function isEmpty(cluster: Cluster, { name }: TableSchema, families: readonly string[]): Promise<boolean> {

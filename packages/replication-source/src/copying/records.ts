@@ -22,6 +22,8 @@ export interface Copy {
   readonly whole: readonly string[];
   /** Of the others in scope, those stamped later are. So no edit that is still on its way arrives in parts. */
   readonly sinceMs: number;
+  /** It is only a resync that was asked for: the peer is not known to lack anything. */
+  readonly isPrecaution?: true;
   readonly left: KeySet;
   readonly rowsRead: number;
   readonly bytesRead: number;

@@ -14,6 +14,7 @@ import {
   type RegionLocation,
   type RegionRequest,
   type Reply,
+  rangeHoldsKey,
   refuse,
   type TableSchema,
   WalshipError,
@@ -68,8 +69,7 @@ export class OwnRegion {
   }
 
   holds(key: Buffer): boolean {
-    const { start, stop } = this.#location;
-    return key.compare(start) >= 0 && (stop.length === 0 || key.compare(stop) < 0);
+    return rangeHoldsKey(this.#location, key);
   }
 
   /** As much from the start of the range as the limits and the region's end allow. */

@@ -42,13 +42,13 @@ type SourceMethod = 'planVerify' | 'awaitCatchUp' | 'compareRange' | 'compareRow
 /** One server's part in verify and repair, as a source and as a peer. */
 export class Verifier {
   readonly #options: VerifierOptions;
-  readonly #remotes: RemoteClusters;
+  readonly remotes: RemoteClusters;
   /** From the reading of their edits to the peer's answer, with the peer's identity. */
   readonly #repairs = new Map<Promise<unknown>, string>();
 
   constructor(options: VerifierOptions) {
     this.#options = options;
-    this.#remotes = new RemoteClusters(options.credentialFor);
+    this.remotes = new RemoteClusters(options.credentialFor);
   }
 
   get sourceHandlers(): Handlers<SourceMethod> {
@@ -56,7 +56,7 @@ export class Verifier {
     return {
       planVerify: ({ id, table }) => this.#withPeer(id, (remote) => planVerify(cluster, remote, table)),
       awaitCatchUp: async (request) => {
-        const context = { cluster, remotes: this.#remotes, inbound: inbound.horizon.inbound };
+        const context = { cluster, remotes: this.remotes, inbound: inbound.horizon.inbound };
         return awaitCatchUp(context, await peers.get(request.id), request);
       },
       compareRange: (request) =>
@@ -92,7 +92,7 @@ export class Verifier {
   }
 
   close(): Promise<void> {
-    return this.#remotes.close();
+    return this.remotes.close();
   }
 
   async #side(request: RegionRequest & ComparedTable): Promise<Side> {
@@ -114,7 +114,7 @@ export class Verifier {
       const cause = `Peer '${id}' is HBase, which cannot compute digests.`;
       throw new WalshipError('UNSUPPORTED', `${cause} ${compare}, and send it again with: resync_peer '${id}'`);
     }
-    return this.#remotes.using(peer.clusterKey, async (cluster) => {
+    return this.remotes.using(peer.clusterKey, async (cluster) => {
       await verifyCluster(peers, peer, { clusterId: cluster.clusterId }, clusterId);
       return work(new Remote(peer, cluster));
     });

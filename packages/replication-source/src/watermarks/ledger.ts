@@ -22,6 +22,8 @@ interface Sender {
   readonly isGone: boolean;
   /** It may lack this cluster's later markers, and so still hold what they deleted. */
   readonly wayBack?: Watermark;
+  /** The cluster key that it knows itself by. */
+  readonly key?: string;
 }
 
 /** What is known of one peer of this cluster. */

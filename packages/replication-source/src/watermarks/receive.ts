@@ -4,6 +4,7 @@ import { type Inflow, type Ledger, passesHBase } from './ledger.js';
 
 /** The next round of a sender may have begun before its edit came. The one after it cannot have. */
 export const FULL_DOUBT = 2;
+const KEY_LENGTH_MAX = 1024;
 const CLUSTER_ID = /^[0-9a-f-]{36}$/i;
 
 type Message = RequestOf<'watermarks'>;
@@ -32,7 +33,9 @@ export function takeMessage(ledger: Ledger, message: Message, isFarAhead: (ms: n
   const isNewest = sequence > (ledger.senders.get(sender)?.sequence ?? 0);
   // Word of it comes over the sender's link here, so that link can hold it back too.
   const wayBack = message.wayBack && { ...message.wayBack, path: [...message.wayBack.path, message.clusterId] };
-  if (isNewest) ledger.senders.set(sender, { sequence, isGone: kind === 'farewell', wayBack });
+  // The ledger is one znode, which no sender may fill.
+  const key = message.key?.slice(0, KEY_LENGTH_MAX);
+  if (isNewest) ledger.senders.set(sender, { sequence, isGone: kind === 'farewell', wayBack, key });
   for (const { path, throughMs } of watermarks) {
     const inflow = isNewest ? recordPath(ledger, path) : ledger.paths.get(path.join());
     if (!inflow || isFarAhead(throughMs)) continue;

@@ -72,7 +72,7 @@ export class Rounds {
         outflowOf(ledger, identity).target = { clusterKey: clusterKey as string, clusterId };
       });
       const told = watermarksFor(clusterId, [relayed(ledger, sender, 0), new Map()]);
-      return { sender, sequence: ledger.sequence, kind: 'announcement', ...told };
+      return { sender, sequence: ledger.sequence, kind: 'announcement', key: this.#context.cluster.key, ...told };
     }, signal);
     await updateLedger(session, (ledger) => {
       ledger.sequence = Math.max(ledger.sequence, answer.sequence);
@@ -117,7 +117,7 @@ export class Rounds {
     const answer = await courier?.send(async (clusterId) => {
       // The peer may have been removed just now. Its paths are still listed, or the receiver would forget them.
       const told = watermarksFor(clusterId, [delivered, ...(await this.#deliveredTo(clusterId, signal))]);
-      return { sender, sequence: start.sequence, kind: 'round', ...told };
+      return { sender, sequence: start.sequence, kind: 'round', key: this.#context.cluster.key, ...told };
     }, signal);
     await updateLedger(session, (ledger) => {
       const outflow = outflowOf(ledger, peer.identity);

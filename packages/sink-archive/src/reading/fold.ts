@@ -5,9 +5,8 @@ import {
   changesOf,
   type FamilyRule,
   mergeRow,
-  readRow,
+  type ReadBackRow,
   splitRecord,
-  type VersionedCell,
 } from '@walship/replication-sink';
 import { type Era, endEra, erasMissed, roomiest } from './past-limits.js';
 import { type Pile, Spool } from './spool.js';
@@ -35,15 +34,15 @@ export interface FoldRules {
 }
 
 interface RowHistory {
-  cells: VersionedCell[];
+  cells: ReadBackRow['cells'][number][];
   pruneAt: number;
 }
 
 /** Rows by key, for each number of eras that a change can have missed. A table that was never altered has one. */
 type Stages = readonly Map<string, RowHistory>[];
 
-/** What a pile's rows read as, some at a time and in no order. `stride` is how far earlier splits have used the hash. */
-export async function* foldRows(pile: Pile, rules: FoldRules, stride = 1): AsyncGenerator<ArchivedRow> {
+/** The history of each of a pile's rows, some at a time and in no order. `stride` is how far earlier splits have used the hash. */
+export async function* foldRows(pile: Pile, rules: FoldRules, stride = 1): AsyncGenerator<ReadBackRow> {
   // Past 32 bits, what is left is one row with a long history.
   if (pile.bytes <= FOLD_BYTES_MAX || stride > 2 ** 32) return yield* await foldInMemory(pile, rules);
   const count = Math.min(PARTS_MAX, Math.ceil((2 * pile.bytes) / FOLD_BYTES_MAX));
@@ -65,7 +64,7 @@ export async function* foldRows(pile: Pile, rules: FoldRules, stride = 1): Async
   }
 }
 
-async function foldInMemory(pile: Pile, rules: FoldRules): Promise<Iterable<ArchivedRow>> {
+async function foldInMemory(pile: Pile, rules: FoldRules): Promise<Iterable<ReadBackRow>> {
   const { untilMs, families, eras, createdAtMs, staleBeforeMs } = rules;
   const pruningRules = roomiest(families, eras);
   const stages: Stages = Array.from({ length: eras.length + 1 }, () => new Map());
@@ -76,7 +75,7 @@ async function foldInMemory(pile: Pile, rules: FoldRules): Promise<Iterable<Arch
       const generation = record.writeTimeMs;
       for (const change of changesOf([record], SOURCE)) {
         if (change.timeMs >= untilMs) continue;
-        const { version } = change;
+        const { version, fromHBase } = change;
         const key = change.row.toString('latin1');
         const rows = stages[erasMissed(eras, change, record.writeTimeMs, createdAtMs)];
         const history = rows.get(key) ?? { cells: [], pruneAt: FIRST_PRUNING_CELLS };
@@ -84,7 +83,8 @@ async function foldInMemory(pile: Pile, rules: FoldRules): Promise<Iterable<Arch
         for (const cell of change.cells) {
           // Spreading the cell would be several times slower.
           const { type, family, qualifier, timestamp, value } = cell;
-          if (!isStale(cell)) history.cells.push({ type, family, qualifier, timestamp, value, version, generation });
+          if (!isStale(cell))
+            history.cells.push({ type, family, qualifier, timestamp, value, version, generation, fromHBase });
         }
         if (history.cells.length < history.pruneAt) continue;
         history.cells = mergeRow(history.cells, [], pruningRules);
@@ -92,10 +92,10 @@ async function foldInMemory(pile: Pile, rules: FoldRules): Promise<Iterable<Arch
       }
     }
   }
-  return readRows(stages, rules);
+  return histories(stages, eras);
 }
 
-function* readRows(stages: Stages, { families, eras }: FoldRules): Generator<ArchivedRow> {
+function* histories(stages: Stages, eras: readonly Era[]): Generator<ReadBackRow> {
   for (const [first, rows] of stages.entries()) {
     for (let [key, { cells: history }] of rows) {
       for (let era = first; era < eras.length; era++) {
@@ -103,8 +103,7 @@ function* readRows(stages: Stages, { families, eras }: FoldRules): Generator<Arc
         history = endEra(history, eras[era]).concat(next.get(key)?.cells ?? []);
         next.delete(key);
       }
-      const cells = readRow(history, families);
-      if (cells.length > 0) yield { row: Buffer.from(key, 'latin1'), cells };
+      yield { row: Buffer.from(key, 'latin1'), cells: history };
     }
   }
 }

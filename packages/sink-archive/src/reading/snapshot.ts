@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { TableSchema } from '@walship/replication-sink';
+import { type ReadBackRow, readRow, splitRecord, type TableSchema } from '@walship/replication-sink';
 import { ArchiveError } from '../errors.js';
 import type { Storage } from '../storage/storage.js';
 import { formatTime } from '../time.js';
@@ -18,6 +18,8 @@ export interface ReadOptions {
   readonly untilMs?: number;
   /** Default: all that existed then. */
   readonly tables?: readonly string[];
+  /** Default: every row. */
+  readonly wantsRow?: (row: Buffer) => boolean;
   /** Which, if several peers have written to the location. With `_<timeline>` at its end, only that one of a peer's. */
   readonly history?: string;
   /** Takes whatever can be read, past damage, gaps and the last checkpoint. The result may be a state that never was. */
@@ -32,6 +34,8 @@ export interface ArchivedTable {
   readonly families: readonly string[];
   /** In no order. */
   rows(): AsyncGenerator<ArchivedRow>;
+  /** The puts and deletes that the rows follow from, with their versions, deleted rows included. In no order. */
+  histories(): AsyncGenerator<ReadBackRow>;
 }
 
 /** Tables as they were at one time. Disposing of it deletes its scratch files. */
@@ -64,7 +68,7 @@ export async function takeSnapshot(storage: Storage, moment: Moment, options: Re
 async function gather(
   storage: Storage,
   moment: Moment,
-  { tables: wanted, salvage, signal }: ReadOptions,
+  { tables: wanted, wantsRow, salvage, signal }: ReadOptions,
   spool: Spool<string>,
 ): Promise<Pick<Snapshot, 'tables' | 'damagedFiles'>> {
   const { history, untilMs, before, after } = moment;
@@ -87,7 +91,9 @@ async function gather(
     for (const record of records) {
       // An edit from another cluster counts from its arrival, however old its stamp.
       const hadArrived = record.path.length === 0 || record.writeTimeMs < untilMs;
-      if (hadArrived && (wanted?.includes(record.table) ?? true)) spool.add(record.incarnation, record);
+      if (!hadArrived || !(wanted?.includes(record.table) ?? true)) continue;
+      const part = wantsRow ? splitRecord(record, wantsRow).get(true) : record;
+      if (part) spool.add(record.incarnation, part);
     }
     await spool.makeRoom();
   }
@@ -130,6 +136,12 @@ function tableOf(
     families,
     splits: splits.map((key) => Buffer.from(key, 'base64')),
     async *rows(): AsyncGenerator<ArchivedRow> {
+      for await (const { row, cells: history } of pile ? foldRows(pile, rules) : []) {
+        const cells = readRow(history, archived);
+        if (cells.length > 0) yield { row, cells };
+      }
+    },
+    async *histories(): AsyncGenerator<ReadBackRow> {
       if (pile) yield* foldRows(pile, rules);
     },
   };

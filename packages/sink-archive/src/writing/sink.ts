@@ -10,6 +10,7 @@ import {
 } from '@walship/replication-sink';
 import { historyName, historyNames, parseHistoryName } from '../format.js';
 import { Archive } from '../reading/archive.js';
+import { readBack } from '../reading/read-back.js';
 import { type ArchiveOptions, openStorage } from '../storage/location.js';
 import { writeCheckpoint } from './checkpointer.js';
 import { Stream } from './stream.js';
@@ -46,8 +47,10 @@ export function archiveSink(options: ArchiveSinkOptions): ArchiveSink {
     surveyors.set(history, surveyor);
     return surveyor;
   };
+  const archive = new Archive(place);
   return {
-    archive: new Archive(place),
+    archive,
+    readBack: (request) => readBack(archive, request),
     lingerMs,
     batchesInFlightMax: 4,
     open({ peer, timeline, server, logger }): Opening {

@@ -1,7 +1,8 @@
+import { intersectRanges, type KeyRange } from '@walship/wire-protocol';
 import { Cursor } from '../cursor.js';
 import type { SoughtKey } from '../keys.js';
 import type { Families } from '../row/families.js';
-import { areFramesIntact, checkedEditEnd, isPlainFrame, TRAILER_BYTES, unpackFrame } from './format.js';
+import { checkedEditEnd, faultIn, isPlainFrame, TRAILER_BYTES, unpackFrame } from './format.js';
 import type { FrameIndex } from './frame-index.js';
 import type { StoreFile } from './store-file.js';
 import { WINDOW_BYTES, Window } from './window.js';
@@ -16,6 +17,8 @@ export function newWindows(): Windows {
 export class FileCursor extends Cursor {
   readonly #file: StoreFile;
   readonly #step: number;
+  /** The rows that its user wants. It may pass their end, and damage that it meets there is no failure. */
+  readonly #wanted: KeyRange;
   /** Whether what was plain when the file was written still is. */
   readonly #trustsPlain: boolean;
   #segment = 0;
@@ -34,9 +37,10 @@ export class FileCursor extends Cursor {
   #end = 0;
   readonly #waiting: number[] = [];
 
-  constructor(file: StoreFile, families: Families, reversed: boolean, windows: Windows) {
+  constructor(file: StoreFile, families: Families, reversed: boolean, windows: Windows, wanted: KeyRange) {
     super();
     this.#file = file;
+    this.#wanted = wanted;
     this.#step = reversed ? -1 : 1;
     this.#trustsPlain = !families.hasTtl && file.summary.families.every((name) => families.indexOf(name) >= 0);
     this.#window = windows[0];
@@ -50,10 +54,14 @@ export class FileCursor extends Cursor {
     const isPastEnd = segment === root.count;
     if (root.count === 0 || (isPastEnd && !reversed)) return false;
     this.#segment = isPastEnd ? segment - 1 : segment;
-    const index = this.#file.segment(this.#segment);
-    this.#entry = isPastEnd ? index.count - 1 : index.find(key);
     this.#aheadBytes = 0;
-    this.#load(index);
+    try {
+      const index = this.#file.segment(this.#segment);
+      this.#entry = isPastEnd ? index.count - 1 : index.find(key);
+      this.#load(index);
+    } catch (error) {
+      return this.#endAt(error);
+    }
     while (this.next()) if (isPastEnd || key.orderOf(this.words, this.edit) < 0 === reversed) return true;
     return false;
   }
@@ -72,10 +80,20 @@ export class FileCursor extends Cursor {
     const isInSegment = this.#entry >= 0 && this.#entry < this.#entries;
     if (!isInSegment) this.#segment += this.#step;
     if (this.#segment < 0 || this.#segment === this.#file.root.count) return false;
-    const index = this.#file.segment(this.#segment);
-    if (!isInSegment) this.#entry = this.#step < 0 ? index.count - 1 : 0;
-    this.#load(index);
+    try {
+      const index = this.#file.segment(this.#segment);
+      if (!isInSegment) this.#entry = this.#step < 0 ? index.count - 1 : 0;
+      this.#load(index);
+    } catch (error) {
+      return this.#endAt(error);
+    }
     return true;
+  }
+
+  #endAt(error: unknown): false {
+    const fault = faultIn(error);
+    if (!fault || intersectRanges(this.#file.extentOf(fault), this.#wanted)) throw error;
+    return false;
   }
 
   #load(index: FrameIndex): void {
@@ -110,8 +128,7 @@ export class FileCursor extends Cursor {
     }
     const window = this.#otherWindow.fitting(bytes);
     let start = this.#step < 0 ? offset + length - bytes : offset;
-    this.#file.read(window.bytes, 0, start, bytes);
-    if (!areFramesIntact(window.bytes, 0, bytes)) {
+    if (!this.#file.readFrames(window.bytes, 0, start, bytes)) {
       // Damage fails only a scan that gets to it.
       [start, bytes] = [offset, length];
       this.#file.readFrame(window.bytes, 0, start, bytes);

@@ -7,13 +7,23 @@
  * docs/formats/store-file.md has the details.
  */
 import { crc32 } from 'node:zlib';
-import { COMPRESSIONS, messageOf, unpackEnvelope, WalshipError, wholeEditEnd } from '@walship/wire-protocol';
+import {
+  COMPRESSIONS,
+  type FileFault,
+  isWalshipError,
+  messageOf,
+  unpackEnvelope,
+  WalshipError,
+  wholeEditEnd,
+} from '@walship/wire-protocol';
 import { emptySummary, type Summary } from '../summary.js';
 import { codecOf } from './codecs.js';
 
 export const FILE_EXTENSION = 'store';
 export const MAGIC = 0x57535354;
 export const VERSION = 1;
+/** No checksum covers the version, so one above this is taken for damage. */
+export const VERSION_MAX = 127;
 export const FOOTER_BYTES = 21;
 export const TRAILER_BYTES = 5;
 /** Set in a frame's kind, beside its codec, if it is a block of plain edits only. */
@@ -22,7 +32,7 @@ export const PLAIN = 0x80;
  * What CRC-32 gives for any bytes followed by their own. Each frame's checksum starts from it, so that one call checks
  * any number of neighbouring frames.
  */
-const RESIDUE = 0x2144df1c;
+export const RESIDUE = 0x2144df1c;
 
 export interface Description extends Summary {
   /** Empty if the file has no edits. */
@@ -43,6 +53,11 @@ export function sealFrame(bytes: Buffer, start: number, payloadEnd: number, kind
 /** Whether these bytes, of one or more frames, are as they were written. */
 export function areFramesIntact(bytes: Buffer, start: number, end: number): boolean {
   return end - start >= TRAILER_BYTES && checksum(bytes, start, end) === RESIDUE;
+}
+
+/** Throws unless the frame at the file's `offset`, which lies at `start` of `bytes`, is as it was written. */
+export function checkFrame(bytes: Buffer, start: number, end: number, path: string, offset: number): void {
+  if (!areFramesIntact(bytes, start, end)) throw corrupt(path, offset, 'its checksum does not match');
 }
 
 function checksum(bytes: Buffer, start: number, end: number): number {
@@ -81,6 +96,13 @@ export function checkedEditEnd(block: Buffer, edit: number, limit: number, path:
   return end;
 }
 
+/** The whole edits that a checked frame holds. */
+export function blockIn(frame: Buffer, path: string, offset: number): Buffer {
+  const block = unpackFrame(frame, 0, frame.length, path, offset) ?? frame.subarray(0, -TRAILER_BYTES);
+  for (let edit = 0; edit < block.length; ) edit = checkedEditEnd(block, edit, block.length, path, offset);
+  return block;
+}
+
 /** Undefined if the payload is no description. */
 export function descriptionIn(payload: Buffer): Description | undefined {
   try {
@@ -96,10 +118,23 @@ export function descriptionIn(payload: Buffer): Description | undefined {
 }
 
 export function corrupt(path: string, offset: number, problem: string): WalshipError {
-  return new WalshipError(
-    'CORRUPT',
-    `Store file ${path} is damaged at byte ${offset}: ${problem}. Restore it from a copy.`,
-  );
+  return damageError({ path, offset, problem });
+}
+
+export function damageError(fault: FileFault): WalshipError {
+  const { path, offset, problem } = fault;
+  const message = `Store file ${path} is damaged at byte ${offset}: ${problem}. Mend it with: walship scrub --repair`;
+  return new WalshipError('CORRUPT', message, { details: { fault } });
+}
+
+/** The error to throw for a failed read. EIO is how a disk reports a bad sector. */
+export function unreadable(error: unknown, path: string, offset: number): unknown {
+  return (error as NodeJS.ErrnoException).code === 'EIO' ? corrupt(path, offset, 'the disk cannot read it') : error;
+}
+
+/** Undefined unless the error is about a damaged store file. */
+export function faultIn(error: unknown): FileFault | undefined {
+  return isWalshipError(error, 'CORRUPT') ? error.details.fault : undefined;
 }
 
 export function tooNew(path: string, what: string): WalshipError {

@@ -1,4 +1,5 @@
-import { type KeyRange, readU32, wordsOf } from '@walship/wire-protocol';
+import { type FileFault, type KeyRange, keyAfter, readU32, wordsOf } from '@walship/wire-protocol';
+import { firstIndexWhere } from '../binary-search.js';
 import type { Disk } from '../disk.js';
 import { SoughtKey } from '../keys.js';
 import type { RowEdits } from '../row/row-edits.js';
@@ -6,15 +7,20 @@ import { bloomMayHold, isBloomSize } from './bloom.js';
 import {
   areFramesIntact,
   checkedEditEnd,
+  checkFrame,
   corrupt,
   type Description,
+  damageError,
   descriptionIn,
   FOOTER_BYTES,
+  faultIn,
   MAGIC,
   TRAILER_BYTES,
   tooNew,
   unpackFrame,
+  unreadable,
   VERSION,
+  VERSION_MAX,
 } from './format.js';
 import { FrameIndex, INDEX_HEADER_BYTES } from './frame-index.js';
 import type { IndexCache } from './index-cache.js';
@@ -28,13 +34,19 @@ const getWindow = new Window();
 const blocks = new FrameIndex();
 const bound = new SoughtKey();
 
+/** A file's bytes from `offset` up to `end`, and the rows that they may hold. */
+export interface Extent extends KeyRange {
+  readonly offset: number;
+  readonly end: number;
+}
+
 /** An open store file. Only its root index stays in memory; reads go through the page cache. */
 export class StoreFile {
   readonly path: string;
   readonly summary: Description;
   readonly root = new FrameIndex();
+  readonly fd: number;
   readonly #disk: Disk;
-  readonly #fd: number;
   readonly #cache: IndexCache;
   readonly #slots: Int32Array;
 
@@ -42,17 +54,17 @@ export class StoreFile {
     this.path = path;
     this.#disk = disk;
     this.#cache = cache;
-    this.#fd = disk.openSync(path, 'r');
+    this.fd = openToRead(disk, path);
     try {
-      const footerStart = disk.fstatSync(this.#fd).size - FOOTER_BYTES;
+      const footerStart = disk.fstatSync(this.fd).size - FOOTER_BYTES;
       if (footerStart < 0) throw corrupt(path, 0, 'it is cut short');
       const footer = Buffer.alloc(FOOTER_BYTES);
-      this.read(footer, 0, footerStart, FOOTER_BYTES);
+      this.#read(footer, 0, footerStart, FOOTER_BYTES);
       const descriptionStart = footerStart - readU32(footer, 4);
       const rootStart = descriptionStart - readU32(footer, 0);
       const version = readU32(footer, 17);
       const isOurs = readU32(footer, 13) === MAGIC;
-      if (isOurs && version > VERSION) throw tooNew(path, `format version ${version}`);
+      if (isOurs && version > VERSION && version <= VERSION_MAX) throw tooNew(path, `format version ${version}`);
       const isValid = isOurs && version === VERSION && areFramesIntact(footer, 0, 13) && rootStart >= 0;
       if (!isValid) throw corrupt(path, footerStart, 'its footer is not valid');
       const description = descriptionIn(this.#readPayload(descriptionStart, footerStart - descriptionStart));
@@ -64,8 +76,9 @@ export class StoreFile {
       }
       this.#slots = new Int32Array(this.root.count * SLOT_LENGTH);
     } catch (error) {
-      disk.closeSync(this.#fd);
-      throw error;
+      disk.closeSync(this.fd);
+      const fault = faultIn(error);
+      throw fault ? damageError({ ...fault, isWhole: true }) : error;
     }
   }
 
@@ -79,9 +92,14 @@ export class StoreFile {
   gather(row: SoughtKey, hash: number, into: RowEdits): void {
     const segment = this.root.find(row);
     if (segment === this.root.count) return;
-    const slot = this.#load(segment);
-    if (bloomMayHold(this.#cache.bytes, this.#slots[slot + BLOOM_START], this.#slots[slot + BLOOM_END], hash)) {
-      this.#gatherFrom(segment, row, into);
+    try {
+      const slot = this.#load(segment);
+      if (bloomMayHold(this.#cache.bytes, this.#slots[slot + BLOOM_START], this.#slots[slot + BLOOM_END], hash)) {
+        this.#gatherFrom(segment, row, into);
+      }
+    } catch (error) {
+      // A search for a row before the file's first also comes to its first frames, but needs nothing of them.
+      if (this.summary.firstRow.compare(new Uint8Array(row.words.buffer, 0, row.length)) <= 0) throw error;
     }
   }
 
@@ -98,23 +116,74 @@ export class StoreFile {
     return endsBeforeStop && this.summary.firstRow.compare(start) >= 0;
   }
 
-  /** Reads `length` bytes from `offset` to `at` of `target`. */
-  read(target: Buffer, at: number, offset: number, length: number): void {
-    for (let filled = 0; filled < length; ) {
-      const read = this.#disk.readSync(this.#fd, target, at + filled, length - filled, offset + filled);
-      if (read === 0) throw corrupt(this.path, offset + filled, 'it is cut short');
-      filled += read;
+  /** A segment's blocks and its index. A row may go on from one frame to the next, so neighbours share a key. */
+  segmentExtent(segment: number): Extent {
+    const { root } = this;
+    return {
+      offset: segment === 0 ? 0 : root.offset(segment - 1) + root.length(segment - 1),
+      end: root.offset(segment) + root.length(segment),
+      start: segment === 0 ? this.summary.firstRow : root.key(segment - 1),
+      stop: keyAfter(root.key(segment)),
+    };
+  }
+
+  blockExtent(segment: number, entry: number): Extent {
+    const index = this.segment(segment);
+    return {
+      offset: index.offset(entry),
+      end: index.offset(entry) + index.length(entry),
+      start: entry === 0 ? this.segmentExtent(segment).start : index.key(entry - 1),
+      stop: keyAfter(index.key(entry)),
+    };
+  }
+
+  /** What a fault puts out of reach: a block, the segment of an index, or the whole file. */
+  extentOf({ offset, isWhole }: FileFault): Extent {
+    const { root, summary } = this;
+    if (isWhole || offset >= this.#dataBytes) {
+      const stop = keyAfter(root.count === 0 ? summary.firstRow : root.key(root.count - 1));
+      return { offset: 0, end: Infinity, start: summary.firstRow, stop };
+    }
+    const segment = firstIndexWhere(root.count, (each) => root.offset(each) + root.length(each) > offset);
+    const index = offset < root.offset(segment) ? this.#soundSegment(segment) : undefined;
+    if (!index) return this.segmentExtent(segment);
+    const entry = firstIndexWhere(index.count - 1, (each) => index.offset(each + 1) > offset);
+    return this.blockExtent(segment, entry);
+  }
+
+  /** Throws unless a segment's index, whose frame ends at `frameEnd` of its bytes, fits the root and has a filter. */
+  checkIndex(index: FrameIndex, frameEnd: number, segment: number): void {
+    const offset = this.root.offset(segment);
+    const end = frameEnd - TRAILER_BYTES;
+    const isSound = index.count > 0 && index.isSound(end, offset) && isBloomSize(end - index.end);
+    // A search that the root sends here must find its block.
+    if (!isSound || !index.key(index.count - 1).equals(this.root.key(segment))) {
+      throw corrupt(this.path, offset, 'an index is not valid');
     }
   }
 
-  /** As `read`, and checks the frame. */
+  /** Reads `length` bytes from `offset` to `at` of `target`, and returns whether they are intact frames. */
+  readFrames(target: Buffer, at: number, offset: number, length: number): boolean {
+    try {
+      this.#read(target, at, offset, length);
+    } catch {
+      return false;
+    }
+    return areFramesIntact(target, at, at + length);
+  }
+
+  /** As `readFrames`, for one, and throws what is wrong with it. */
   readFrame(target: Buffer, at: number, offset: number, length: number): void {
-    this.read(target, at, offset, length);
-    if (!areFramesIntact(target, at, at + length)) throw corrupt(this.path, offset, 'its checksum does not match');
+    try {
+      this.#read(target, at, offset, length);
+    } catch (error) {
+      throw unreadable(error, this.path, offset);
+    }
+    checkFrame(target, at, at + length, this.path, offset);
   }
 
   close(): void {
-    this.#disk.closeSync(this.#fd);
+    this.#disk.closeSync(this.fd);
   }
 
   get #dataBytes(): number {
@@ -126,8 +195,25 @@ export class StoreFile {
   #offsetOf(key: Buffer): number {
     const segment = this.root.find(bound.set(key));
     if (segment === this.root.count) return this.#dataBytes;
-    const index = this.segment(segment);
-    return index.offset(index.find(bound));
+    const index = this.#soundSegment(segment);
+    return index ? index.offset(index.find(bound)) : this.root.offset(segment);
+  }
+
+  #soundSegment(segment: number): FrameIndex | undefined {
+    try {
+      return this.segment(segment);
+    } catch (error) {
+      if (!faultIn(error)) throw error;
+      return undefined;
+    }
+  }
+
+  #read(target: Buffer, at: number, offset: number, length: number): void {
+    for (let filled = 0; filled < length; ) {
+      const read = this.#disk.readSync(this.fd, target, at + filled, length - filled, offset + filled);
+      if (read === 0) throw corrupt(this.path, offset + filled, 'it is cut short');
+      filled += read;
+    }
   }
 
   /** Brings a segment's index and filter into the cache, and returns its slot. */
@@ -144,11 +230,7 @@ export class StoreFile {
     const offset = this.root.offset(segment);
     const end = start + length - TRAILER_BYTES;
     this.readFrame(cache.bytes, start, offset, length);
-    const isSound = blocks.open(cache.words, start).count > 0 && blocks.isSound(end, offset);
-    // A search that the root sends here must find its block.
-    if (!isSound || !isBloomSize(end - blocks.end) || !blocks.key(blocks.count - 1).equals(this.root.key(segment))) {
-      throw corrupt(this.path, offset, 'an index is not valid');
-    }
+    this.checkIndex(blocks.open(cache.words, start), start + length, segment);
     this.#slots[slot + LAP] = cache.lap;
     this.#slots[slot + START] = start;
     this.#slots[slot + BLOOM_START] = blocks.end;
@@ -183,7 +265,17 @@ export class StoreFile {
 
   #readPayload(offset: number, length: number): Buffer {
     const frame = Buffer.allocUnsafeSlow(length);
-    this.readFrame(frame, 0, offset, length);
+    this.#read(frame, 0, offset, length);
+    checkFrame(frame, 0, length, this.path, offset);
     return frame.subarray(0, length - TRAILER_BYTES);
+  }
+}
+
+function openToRead(disk: Disk, path: string): number {
+  try {
+    return disk.openSync(path, 'r');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    throw damageError({ path, offset: 0, problem: 'it is missing', isWhole: true });
   }
 }

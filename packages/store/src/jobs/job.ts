@@ -1,4 +1,5 @@
 import type { KeyRange, PastLimits, TableSchema } from '@walship/wire-protocol';
+import type { Mending } from '../damage/mending-cursor.js';
 import type { SharedArena } from '../memstore/arena.js';
 import type { Summary } from '../summary.js';
 
@@ -28,6 +29,8 @@ export interface Job extends FoldLimits {
   readonly keepsMarkers: boolean;
   /** The newest stamp of the inputs, which the output remembers even if that edit goes. */
   readonly newestMs: number;
+  /** Given if it is to leave out damaged bytes, and take a refill in their place. */
+  readonly mending?: Mending;
 }
 
 export function newestOf(summaries: readonly Summary[]): number {

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BlockBuilder, editEnd, editTimestamp, keepFamilies, toBuffer, wordsOf } from '@walship/wire-protocol';
 import { type Cursor, isSameEdit, Merge } from '../cursor.js';
+import { MendingCursor } from '../damage/mending-cursor.js';
 import { type Disk, syncFolder } from '../disk.js';
 import { FileCursor, newWindows } from '../file/file-cursor.js';
 import { FileWriter } from '../file/file-writer.js';
@@ -36,7 +37,12 @@ export async function runJob(disk: Disk, job: Job, signal: AbortSignal): Promise
     const families = new Families(job.schema, job.pastLimits);
     const indexes = new IndexCache(job.inputs.length * INDEX_BYTES_PER_INPUT);
     for (const path of job.inputs) files.push(new StoreFile(disk, path, indexes));
-    const cursors: Cursor[] = files.map((file) => new FileCursor(file, families, false, newWindows()));
+    const range = { start: toBuffer(job.range.start), stop: toBuffer(job.range.stop) };
+    const cursors: Cursor[] = files.map((file) =>
+      job.mending?.skipped[file.path]
+        ? new MendingCursor(file, job.mending, job.schema, range)
+        : new FileCursor(file, families, false, newWindows(), range),
+    );
     for (const arena of job.arenas) {
       const chunks = arena.chunks.map((chunk) => Buffer.from(chunk));
       const views = chunks.map(wordsOf);
@@ -49,7 +55,7 @@ export async function runJob(disk: Disk, job: Job, signal: AbortSignal): Promise
       if (isDue) syncedBytes = writer.writtenBytes;
       await (isDue ? output.datasync() : nextTurn());
     }
-    writer.summary.newestMs = job.newestMs;
+    writer.summary.newestMs = Math.max(writer.summary.newestMs, job.newestMs);
     writer.finish(job.nowMs, job.settledMs);
     await output.datasync();
   } finally {

@@ -1,6 +1,8 @@
 import { BlockBuilder, editEnd, type ReadOptions, rowLength, rowOf, rowStart } from '@walship/wire-protocol';
+import { faultIn } from '../file/format.js';
 import { filterSteps } from '../filter/work.js';
 import type { Families } from '../row/families.js';
+import type { RowEdits } from '../row/row-edits.js';
 import type { Reader } from './reader.js';
 import { RowView } from './row-view.js';
 
@@ -34,9 +36,16 @@ export function getRows(
       if (reader.families !== families) [families, view] = [reader.families, viewOf(reader)];
       const start = rowStart(edit);
       const length = rowLength(keys, edit);
-      const row = view.needsEveryEdit
-        ? reader.everyEdit(keys, start, length)
-        : reader.row(keys, start, length, view.onlyColumns);
+      let row: RowEdits;
+      try {
+        row = view.needsEveryEdit
+          ? reader.everyEdit(keys, start, length)
+          : reader.row(keys, start, length, view.onlyColumns);
+      } catch (error) {
+        // A damaged row also leads an answer of its own.
+        if (rows > 0 && faultIn(error)) break;
+        throw error;
+      }
       // A large row leads an answer of its own, so that if it cannot be sent, it fails no other.
       if (rows > 0 && row.length > BODY_BYTES_MAX) break;
       if (view.write(row, { reversed: false, versions: options.versions ?? 1, counts: [] }, out)) continue;

@@ -1,7 +1,8 @@
-import { cellValueOf, hashBytes, wordsOf } from '@walship/wire-protocol';
+import { cellValueOf, hashBytes, type KeyRange, wordsOf } from '@walship/wire-protocol';
 import type { Contents } from '../contents.js';
 import { type Cursor, Merge } from '../cursor.js';
 import { FileCursor, newWindows, type Windows } from '../file/file-cursor.js';
+import { UnopenedFile } from '../file/unopened-file.js';
 import { SoughtKey } from '../keys.js';
 import type { Families } from '../row/families.js';
 import { prune } from '../row/prune.js';
@@ -44,10 +45,11 @@ export class Reader {
     return this.families.hasTtl ? this.#clocks.nowMs() : 0;
   }
 
-  merge(reversed: boolean): Merge {
+  merge(reversed: boolean, wanted: KeyRange): Merge {
     const cursors: Cursor[] = this.#contents.files.map(({ file }, i) => {
+      if (file instanceof UnopenedFile) return file.gather();
       windows[i] ??= newWindows();
-      return new FileCursor(file, this.families, reversed, windows[i]);
+      return new FileCursor(file, this.families, reversed, windows[i], wanted);
     });
     for (const memstore of this.#contents.memstores) cursors.push(...memstore.cursors(reversed));
     return new Merge(cursors, reversed);

@@ -42,7 +42,7 @@ export function scanPage(reader: Reader, storeRange: KeyRange, query: ScanQuery)
   const asked = intersectRanges(storeRange, query);
   if (page.buffer.length > 2 * PAGE_BYTES_MAX) page = new BlockBuilder();
   page.truncate(0);
-  const scan = new PageScan(reader, view, query, state);
+  const scan = new PageScan(reader, view, query, state, asked ?? storeRange);
   let resume: Buffer | undefined;
   for (let i = 0; asked && !resume && i < wanted.length; i++) {
     const range = intersectRanges(asked, wanted[i]);
@@ -84,7 +84,7 @@ class PageScan {
   readonly #rowsMax: number;
   readonly #bytesMax: number;
 
-  constructor(reader: Reader, view: RowView, query: ScanQuery, state: FilterState) {
+  constructor(reader: Reader, view: RowView, query: ScanQuery, state: FilterState, asked: KeyRange) {
     this.#reader = reader;
     this.#view = view;
     this.#query = query;
@@ -92,7 +92,7 @@ class PageScan {
     this.#reversed = Boolean(query.reversed);
     this.#rowsMax = query.rowsMax ?? Infinity;
     this.#bytesMax = Math.min(Math.max(query.bytesMax ?? PAGE_BYTES, 1), PAGE_BYTES_MAX);
-    this.#merge = reader.merge(this.#reversed);
+    this.#merge = reader.merge(this.#reversed, asked);
   }
 
   /** Adds a range's rows to the page. If the page fills up first, returns where the next one starts. */

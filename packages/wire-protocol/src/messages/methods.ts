@@ -3,9 +3,16 @@ import type { MasterMethods } from './master.js';
 import type { Method, Nothing } from './method.js';
 import type { RegionServerMethods } from './regions.js';
 import type { ReplicationMethods } from './replication.js';
+import type { ScrubMethods } from './scrub.js';
 import type { VerifyMethods } from './verify.js';
 
-export interface Methods extends DataMethods, RegionServerMethods, MasterMethods, ReplicationMethods, VerifyMethods {
+export interface Methods
+  extends DataMethods,
+    RegionServerMethods,
+    MasterMethods,
+    ReplicationMethods,
+    ScrubMethods,
+    VerifyMethods {
   /** Every `RpcServer` answers it at once, which shows that the link is alive. */
   ping: Method<Nothing>;
 }

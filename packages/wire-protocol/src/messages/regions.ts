@@ -2,6 +2,7 @@ import type { WireError } from '../errors.js';
 import type { KeyRange } from '../key-range.js';
 import type { RegionRequest } from './data.js';
 import type { Method, Nothing } from './method.js';
+import type { StoreDamage } from './scrub.js';
 
 export interface RegionLocation extends KeyRange {
   /** 32 hex digits, never reused. */
@@ -61,6 +62,8 @@ export interface ServerWork {
   readonly compactions: number;
   readonly compactedBytes: number;
   readonly storeErrors: number;
+  /** What the background check of store files has read. */
+  readonly scrubbedBytes: number;
 }
 
 export interface ServerStatus {
@@ -75,6 +78,8 @@ export interface ServerStatus {
   readonly regions: readonly RegionStatus[];
   /** Why each of its regions that cannot be flushed is so, and on the master, each that is out of service. */
   readonly problems: readonly string[];
+  /** The damage known in its regions' files, up to 100 places for each region. `problems` has it in words. */
+  readonly damage: readonly StoreDamage[];
 }
 
 /** Answered by every region server, each for itself. */

@@ -380,6 +380,8 @@ export interface ReplicationMethods {
       readonly waitMs: number;
       /** Whether `done` also means that the offsets are stored. */
       readonly storesOffsets?: boolean;
+      /** Whether `done` leaves out the copies that the peer is owed. */
+      readonly logsOnly?: boolean;
     },
     { readonly done: boolean; readonly mark: LogEnd }
   >;
@@ -399,6 +401,8 @@ export interface ReplicationMethods {
       readonly watermarks: readonly Watermark[];
       /** The slowest path on which the receiver's edits come round to the sender through other clusters. */
       readonly wayBack?: Watermark;
+      /** The sender's own cluster key, by which the receiver can refill a damaged file from it. */
+      readonly key?: string;
     },
     {
       /** The highest that the receiver has had. */

@@ -47,6 +47,7 @@ const METHOD_ROLES: Record<MethodName, readonly Role[]> = {
   rollLog: ADMIN,
   flush: ADMIN,
   compact: ADMIN,
+  scrubRegion: ADMIN,
   addPeer: ADMIN,
   changePeer: ADMIN,
   removePeer: ADMIN,

@@ -131,6 +131,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   rollLog: fields({}),
   flush: fields({ region: name }),
   compact: fields({ region: name, major: flag, settle: optional(flag) }),
+  scrubRegion: fields({ region: name, repair: optional(flag), acceptLoss: optional(flag), from: optional(name) }),
   openRegions: fields({ regions: listOf(fields<RegionAddress>({ table: name, incarnation: name, id: name })) }),
   closeRegion: fields({ region: name, forSplit: optional(flag) }),
   refreshTable: fields({ table: name }),
@@ -196,6 +197,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
     mark: optional(mark),
     waitMs: amount,
     storesOffsets: optional(flag),
+    logsOnly: optional(flag),
   }),
   watermarks: fields({
     clusterId: name,
@@ -204,6 +206,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
     kind: oneOf('announcement', 'round', 'farewell', 'copy', 'inquiry'),
     watermarks: listOf(watermark),
     wayBack: optional(watermark),
+    key: optional(text),
   }),
   replicate: fields({ clusterId: name, blocks: listOf(block), deflated: optional(flag) }),
 

@@ -44,6 +44,7 @@ function tableCalls(name: string, requestId: string): Call[] {
     ['moveRegion', { region: REGION, server: undefined }],
     ['splitRegion', { region: REGION, key: latin1('m') }],
     ['compact', { region: REGION, major: true }],
+    ['scrubRegion', { region: REGION, repair: true, acceptLoss: false }],
   ];
 }
 

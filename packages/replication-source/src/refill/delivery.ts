@@ -1,0 +1,74 @@
+/** Whether a peer has been sent all that a damaged region holds. */
+import { type Peer, type RefillRequest, type RefillTaker, WalshipError } from '@walship/wire-protocol';
+import { awaitReplication } from '../barrier.js';
+import { accountOf } from '../copying/account.js';
+import { intersect } from '../copying/key-set.js';
+import { readRecords } from '../copying/records.js';
+import { deliveredThrough } from '../watermarks/ledger.js';
+import type { RefillContext } from './sources.js';
+
+/** How long a link may go on failing before a repair stops waiting for it. */
+const PATIENCE_MS = 10_000;
+
+/**
+ * Waits while the peer catches up on the logs, and throws if it cannot. A copy is not waited for, since it cannot get
+ * past the damage. Gives whether one is owed.
+ */
+export async function awaitDelivered(
+  context: RefillContext,
+  request: RefillRequest,
+  peer: Peer,
+  taker: RefillTaker,
+): Promise<boolean> {
+  let isOwed = false;
+  const isDelivered = (await deliveredThrough(context.session, peer)).stampedMs >= request.throughMs;
+  try {
+    if (!isDelivered) await awaitLogs(context, peer, request.signal);
+  } finally {
+    // Afterwards, because a queue that has caught up by letting go of its logs has left a resync owed.
+    isOwed = await isOwedCopy(context, request, peer);
+    if (isOwed) taker.doubt(`Peer '${peer.id}' is still owed a copy of those rows.`);
+  }
+  if (!peer.copyData)
+    taker.doubt(`Peer '${peer.id}' has COPY_DATA => false, so it may never have been sent those rows.`);
+  return isOwed;
+}
+
+export function unlessGone({ id }: Peer): string {
+  return `If it is gone for good, run: remove_peer '${id}'.`;
+}
+
+async function awaitLogs(
+  { session, members, cluster, hold }: RefillContext,
+  peer: Peer,
+  signal: AbortSignal,
+): Promise<void> {
+  const behind = (why: string): WalshipError =>
+    new WalshipError('BUSY', `Peer '${peer.id}' lacks edits that are queued for it, and ${why} ${unlessGone(peer)}`);
+  const marks = {};
+  let movingAtMs = performance.now();
+  await session.sync();
+  while (!(await awaitReplication({ session, members, logsOnly: true }, peer, marks, signal))) {
+    hold.check();
+    const { peers } = await cluster.callAny('replicationStatus', {}, { signal });
+    const status = peers.find(({ id }) => id === peer.id);
+    if (status?.state === 'DISABLED') throw behind(`is disabled. Run enable_peer '${peer.id}', and repair again.`);
+    const error = status?.queues.find((queue) => queue.error)?.error;
+    if (!error) movingAtMs = performance.now();
+    else if (performance.now() - movingAtMs > PATIENCE_MS)
+      throw behind(`is stuck: ${error} Repair again once it moves.`);
+  }
+}
+
+async function isOwedCopy({ session, peers }: RefillContext, request: RefillRequest, known: Peer): Promise<boolean> {
+  const { schema, family, ranges, throughMs } = request;
+  await session.sync();
+  const records = await readRecords(session, known.identity);
+  const { copy, unplanned } =
+    accountOf(await peers.get(known.id), records, [schema]).debts.get(schema.incarnation) ?? {};
+  if (unplanned && !unplanned.isPrecaution && (unplanned.kind === 'resync' || unplanned.whole.includes(family))) {
+    return true;
+  }
+  if (!copy || copy.isPrecaution || intersect(copy.left, ranges).length === 0) return false;
+  return copy.whole.includes(family) || (copy.kind === 'resync' && copy.sinceMs < throughMs);
+}

@@ -1,0 +1,35 @@
+import { type FileFault, intersectRanges, type KeyRange } from '@walship/wire-protocol';
+import type { HeldFile } from '../contents.js';
+import { type Extent, StoreFile } from '../file/store-file.js';
+
+/** Bytes of a file that cannot be read, and the rows of one store that they may hold. */
+export interface Damage extends Extent {
+  /** The file's name. */
+  readonly file: string;
+  readonly fault: FileFault;
+}
+
+/** Undefined if the fault touches no row of `range`, as in the other half of a file that a split's daughters share. */
+export function damageFrom({ name, file }: HeldFile, fault: FileFault, range: KeyRange): Damage | undefined {
+  const extent = file instanceof StoreFile ? file.extentOf(fault) : { ...range, offset: 0, end: Infinity };
+  // A file that cannot be opened stops a compaction wherever its rows lie.
+  const rows = intersectRanges(extent, range) ?? (fault.isWhole && range);
+  return rows && { ...extent, ...rows, file: name, fault };
+}
+
+/** One file's damage in order, with neighbours joined. */
+export function joined(damage: readonly Damage[]): Damage[] {
+  const runs: Damage[] = [];
+  for (const next of damage.toSorted((a, b) => a.offset - b.offset || b.end - a.end)) {
+    const last = runs.at(-1);
+    if (!last || last.end < next.offset) runs.push(next);
+    else if (last.end < next.end) runs[runs.length - 1] = { ...last, end: next.end, stop: next.stop };
+  }
+  return runs;
+}
+
+export type Span = Pick<Extent, 'offset' | 'end'>;
+
+export function covers(spans: readonly Span[], part: Span): boolean {
+  return spans.some(({ offset, end }) => offset <= part.offset && part.end <= end);
+}

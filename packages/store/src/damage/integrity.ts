@@ -1,0 +1,120 @@
+import { type FileFault, intersectRanges } from '@walship/wire-protocol';
+import type { Contents, HeldFile } from '../contents.js';
+import { damageError } from '../file/format.js';
+import { StoreFile } from '../file/store-file.js';
+import { openStoreFile } from '../file/unopened-file.js';
+import type { StoreHost } from '../host.js';
+import type { StoreOptions } from '../store.js';
+import { checkSegment } from './check.js';
+import { covers, type Damage, damageFrom, joined } from './damage.js';
+
+export interface CheckedFile {
+  readonly name: string;
+  readonly writtenAtMs: number;
+  /** Of its oldest stamp. Undefined if it cannot be opened. */
+  readonly oldestMs: number | undefined;
+}
+
+interface CheckStep {
+  /** How much it read. */
+  readonly bytes: number;
+  /** Where a later check may take over. */
+  readonly offset: number;
+}
+
+/** What is known to be wrong with one store's files, and the means to find out. */
+export class Integrity {
+  readonly #host: StoreHost;
+  readonly #options: Required<StoreOptions>;
+  readonly #contents: Contents;
+  /** Called when a file has turned out to be damaged, or sound again. */
+  readonly #onChange: () => void;
+
+  constructor(host: StoreHost, options: Required<StoreOptions>, contents: Contents, onChange: () => void) {
+    this.#host = host;
+    this.#options = options;
+    this.#contents = contents;
+    this.#onChange = onChange;
+  }
+
+  get files(): CheckedFile[] {
+    return this.#contents.files.map(({ name, file }) => ({
+      name,
+      writtenAtMs: file.summary.writtenAtMs,
+      oldestMs: file instanceof StoreFile ? file.summary.oldestMs : undefined,
+    }));
+  }
+
+  get damage(): Damage[] {
+    return this.#contents.files.flatMap(({ damage }) => joined(damage));
+  }
+
+  /** Throws `CORRUPT` if any file is known to be damaged. */
+  refuseIfDamaged(): void {
+    const [first] = this.damage;
+    if (first) throw damageError(first.fault);
+  }
+
+  /** Records a fault, unless it lies in no file or no row of this store. */
+  note(fault: FileFault): void {
+    const held = this.#contents.files.find(({ file }) => file.path === fault.path);
+    if (held) this.#record(held, [fault], held.damage);
+  }
+
+  /**
+   * Reads the store's part of a file anew, by its name, from `offset` on, and yields after each segment. What it finds
+   * replaces what was known, so a file that was put back from a copy is sound again. It ends if the file is replaced.
+   */
+  async *check(name: string, offset = 0): AsyncGenerator<CheckStep> {
+    const { disk, indexes } = this.#host;
+    const held = this.#contents.files.find((each) => each.name === name);
+    if (!held) return;
+    const file = openStoreFile(disk, held.file.path, indexes);
+    if (!(file instanceof StoreFile)) return this.#record(held, [file], held.damage);
+    try {
+      if (held.damage.length > 0) this.#reopen(held);
+      yield* this.#checkSegments(held, file, offset);
+    } catch (error) {
+      // Otherwise a compaction has deleted it meanwhile.
+      if (this.#contents.files.includes(held)) throw error;
+    } finally {
+      file.close();
+    }
+  }
+
+  async *#checkSegments(held: HeldFile, file: StoreFile, from: number): AsyncGenerator<CheckStep> {
+    const handle = await this.#host.disk.promises.open(file.path, 'r');
+    try {
+      for (let segment = 0; segment < file.root.count; segment++) {
+        const extent = file.segmentExtent(segment);
+        const { offset, end } = extent;
+        if (end <= from || !intersectRanges(extent, this.#options.range)) continue;
+        const faults = await checkSegment(file, handle, segment);
+        if (!this.#contents.files.includes(held)) return;
+        const elsewhere = held.damage.filter((known) => known.offset < offset || known.end > end);
+        this.#record(held, faults, elsewhere);
+        yield { bytes: end - offset, offset: end };
+      }
+    } finally {
+      await handle.close();
+    }
+  }
+
+  /** Another file may have the name by now, and reads must go to the one that is checked. */
+  #reopen(held: HeldFile): void {
+    const file = new StoreFile(this.#host.disk, held.file.path, this.#host.indexes);
+    held.file.close();
+    this.#contents.swap(held, file, file.bytesWithin(this.#options.range));
+    const inParts = held.damage.filter(({ fault }) => !fault.isWhole);
+    this.#record(held, [], inParts);
+  }
+
+  /** Makes the file's damage that of `faults`, with what is `kept` of the earlier. */
+  #record(held: HeldFile, faults: readonly FileFault[], kept: readonly Damage[]): void {
+    const known = held.damage;
+    const found = joined(faults.flatMap((fault) => damageFrom(held, fault, this.#options.range) ?? []));
+    held.damage = [...kept, ...found.filter((damage) => !covers(kept, damage))];
+    for (const damage of found) if (!covers(known, damage)) this.#options.onDamage(damage);
+    if (known.length > 0 !== held.damage.length > 0) this.#onChange();
+  }
+}

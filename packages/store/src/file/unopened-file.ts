@@ -1,0 +1,49 @@
+import fs from 'node:fs';
+import type { FileFault } from '@walship/wire-protocol';
+import type { Disk } from '../disk.js';
+import { type Description, damageError, faultIn } from './format.js';
+import { IndexCache } from './index-cache.js';
+import { StoreFile } from './store-file.js';
+
+/** Stands in for a file that cannot be opened. It may have held any row, so every read that comes to it fails. */
+export class UnopenedFile {
+  readonly path: string;
+  readonly fault: FileFault;
+  /** Assumes the worst, so that no flush or compaction drops anything that the file's edits might need. */
+  readonly summary: Description;
+
+  constructor(fault: FileFault, newestMs: number) {
+    this.path = fault.path;
+    this.fault = fault;
+    const times = { oldestMs: 0, newestMs, versionDeleteMs: newestMs, debtMs: newestMs, writtenAtMs: 0 };
+    this.summary = { ...times, edits: 1, debts: 1, firstRow: Buffer.alloc(0), families: [] };
+  }
+
+  gather(): never {
+    throw damageError(this.fault);
+  }
+
+  close(): void {}
+}
+
+/** The open file, or the damage that keeps it shut. A newer format, or an error of the system, is thrown. */
+export function openStoreFile(disk: Disk, path: string, cache: IndexCache): StoreFile | FileFault {
+  try {
+    return new StoreFile(disk, path, cache);
+  } catch (error) {
+    const fault = faultIn(error);
+    if (!fault) throw error;
+    return fault;
+  }
+}
+
+/**
+ * Why a store file cannot be opened, such as "it is missing", or undefined if it can. It reads no block. It throws for
+ * a newer format and for an error such as EACCES, since neither is damage.
+ */
+export function unopenableReason(path: string, disk: Disk = fs): string | undefined {
+  const opened = openStoreFile(disk, path, new IndexCache(0));
+  if (!(opened instanceof StoreFile)) return opened.problem;
+  opened.close();
+  return undefined;
+}
