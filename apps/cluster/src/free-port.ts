@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { coordinatorDir } from './data-dir.js';
+import { coordinatorDir, readIdentity } from './data-dir.js';
 
 function notePath(dataDir: string): string {
   return join(coordinatorDir(dataDir), 'free-port.json');
@@ -14,6 +14,7 @@ export function notePort(dataDir: string, port: number): Promise<void> {
   return port === 0 ? writeFile(path, '{"format":1}\n', { mode: 0o600 }) : rm(path, { force: true });
 }
 
-export function hasFreePort(dataDir: string): boolean {
-  return existsSync(notePath(dataDir));
+/** Whether the folder hosts its coordinator, on a port that was chosen for it. */
+export async function ownsPort(dataDir: string): Promise<boolean> {
+  return (await readIdentity(dataDir))?.hostsCoordinator === true && !existsSync(notePath(dataDir));
 }

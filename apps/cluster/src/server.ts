@@ -8,7 +8,7 @@ import type { Configuration } from './config/load.js';
 import { settingsFor } from './config/settings.js';
 import { Recorder } from './console/recorder.js';
 import { claimDataDir } from './data-dir.js';
-import { hasFreePort } from './free-port.js';
+import { ownsPort } from './free-port.js';
 import { acceptHBase, type HBaseDoor } from './hbase-door.js';
 import { listenHttp } from './http/listener.js';
 import { infoApp, infoRoleFor } from './http/routes.js';
@@ -101,7 +101,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const source = new ReplicationSource({
       ...shared,
       dataDir,
-      hasFreePort: hasFreePort(dataDir),
+      ownsPort: await ownsPort(dataDir),
       sinks,
       credentialFor: (peerKey) => readPeerCredential(securityDir(options), peerKey),
       loadHBase: () => import('@walship/hbase'),
@@ -112,6 +112,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       rpc,
       cluster,
       settings: settingsFor('receiver', settings),
+      onSenderMark: (sender, mark) => source.senders.note(sender, mark),
       hbaseRefusal: () => hbaseDoor.refusal(),
     });
     const hbaseDoor: HBaseDoor = acceptHBase(rpc, { cluster, receive, logger, unavailable: trouble });

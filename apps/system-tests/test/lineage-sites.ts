@@ -1,4 +1,4 @@
-import { cp, mkdtemp, rename, rm } from 'node:fs/promises';
+import { cp, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseClusterKey, Session } from '@walship/coord';
@@ -25,11 +25,21 @@ export function portOf({ key }: Site) {
   return parseClusterKey(key).hosts[0].port;
 }
 
-/** Of a running cluster too, as a volume's snapshot would be while nothing is being written. */
 export async function copyOf({ cluster }: Site) {
   const copy = await newFolder();
   await cp(cluster.dataDir, copy, { recursive: true, filter: (path) => !/\/lock-[0-9a-f]{8}$/.test(path) });
   return copy;
+}
+
+/** What a snapshot of an idle cluster's volume gives, once the sessions in it have timed out. */
+export async function snapshotOf(site: Site) {
+  const dataDir = await copyOf(site);
+  await using stopped = await startCluster({ dataDir, servers: 0 });
+  for (const { name } of site.cluster.servers) {
+    const { credentials } = JSON.parse(await readFile(join(dataDir, 'sessions', name), 'utf8'));
+    await Session.end(parseClusterKey(stopped.key), credentials);
+  }
+  return dataDir;
 }
 
 /** Stops a cluster if it runs, and starts it again under the same key. */

@@ -3,6 +3,7 @@ import {
   canonicalTableName,
   intersectRanges,
   type KeyRange,
+  type LogMark,
   type MethodName,
   type RegionLocation,
   type Reply,
@@ -29,6 +30,8 @@ export interface WriteEditsOptions extends CallOptions {
   readonly copied?: boolean;
   /** Sees the table that each attempt is about to write to, which a truncate may replace, and throws to refuse it. */
   readonly check?: (schema: TableSchema) => void;
+  /** Is told, for each write, a place in the writing server's log that the edits lie before. */
+  readonly onMark?: (mark: LogMark) => void;
 }
 
 /**
@@ -161,10 +164,10 @@ export class Cluster {
    * After a failure some regions may hold their share, and it is harmless to send everything again.
    */
   async writeEdits(table: string, blocks: readonly Buffer[], options: WriteEditsOptions): Promise<void> {
-    const { path, copied, check } = options;
+    const { path, copied } = options;
     const name = canonicalTableName(table);
     return this.#router.run(options, (errand) =>
-      writeEdits(this.#router, errand, name, blocks, { path, copied }, check),
+      writeEdits(this.#router, errand, name, blocks, { path, copied }, options),
     );
   }
 

@@ -4,6 +4,7 @@ import type { Cluster } from '@walship/client';
 import {
   type BlockRefusal,
   FRAME_BYTES_MAX,
+  type LogMark,
   type ReplicatedBlock,
   type RequestOf,
   type ResponseOf,
@@ -12,6 +13,7 @@ import {
   type TableSchema,
   toWireError,
   WalshipError,
+  withMarks,
 } from '@walship/wire-protocol';
 import { Admission } from './admission.js';
 
@@ -42,6 +44,8 @@ export interface ReceiverOptions {
   /** A client of the server's own cluster. */
   readonly cluster: Cluster;
   readonly settings?: Partial<ReceiverSettings>;
+  /** Is told how far the sender's history had got, before each batch that says so is applied. */
+  readonly onSenderMark?: (sender: string, mark: LogMark) => void;
   /** For the server's status. */
   readonly hbaseRefusal?: () => SinkStatus['hbaseRefusal'];
 }
@@ -54,7 +58,7 @@ export type ReceiveBatch = (
 
 /** Has a server take batches from other clusters, and answer each once it is durable. Gives the same way in to other protocols. */
 export function receiveReplication(options: ReceiverOptions): ReceiveBatch {
-  const receiver = new Receiver(options.cluster, { ...DEFAULT_RECEIVER_SETTINGS, ...options.settings });
+  const receiver = new Receiver(options, { ...DEFAULT_RECEIVER_SETTINGS, ...options.settings });
   options.rpc.handle({
     replicate: (request, body, { signal }) => receiver.receive(request, body, signal),
     sinkStatus: () => ({ ...receiver.status, hbaseRefusal: options.hbaseRefusal?.() }),
@@ -73,11 +77,13 @@ class Receiver {
   /** By path, oldest first. */
   readonly #arrivals = new Map<string, SinkStatus['arrivals'][number]>();
   readonly #cluster: Cluster;
+  readonly #onSenderMark: ReceiverOptions['onSenderMark'];
   readonly #settings: ReceiverSettings;
   readonly #admission: Admission;
 
-  constructor(cluster: Cluster, settings: ReceiverSettings) {
+  constructor({ cluster, onSenderMark }: ReceiverOptions, settings: ReceiverSettings) {
     this.#cluster = cluster;
+    this.#onSenderMark = onSenderMark;
     this.#settings = settings;
     this.#admission = new Admission(settings.applyingBytesMax, settings.waitingBytesMax);
   }
@@ -88,18 +94,21 @@ class Receiver {
 
   async receive(request: RequestOf<'replicate'>, body: Buffer, signal: AbortSignal): Promise<ResponseOf<'replicate'>> {
     const bytes = this.#check(request, body);
+    const sender = request.blocks[0]?.path.at(-1);
+    if (sender && request.mark) this.#onSenderMark?.(sender, request.mark);
+    const marks: LogMark[] = [];
     const outcomes = await this.#admission.run(Math.max(bytes, body.length), signal, async () => {
       const plain = request.deflated ? await inflate(body, bytes) : body;
       let end = 0;
       return await Promise.all(
         request.blocks.map((block, index) => {
           end += block.bytes;
-          return this.#apply(block, index, plain.subarray(end - block.bytes, end));
+          return this.#apply(block, index, plain.subarray(end - block.bytes, end), (mark) => marks.push(mark));
         }),
       );
     });
     this.#count(request.blocks.filter((_, index) => !outcomes[index]));
-    return { refused: outcomes.filter((outcome) => outcome !== undefined) };
+    return { refused: outcomes.filter((outcome) => outcome !== undefined), marks: withMarks([], marks) };
   }
 
   /** Gives the size of the blocks. */
@@ -117,7 +126,12 @@ class Receiver {
     return bytes;
   }
 
-  async #apply(block: ReplicatedBlock, index: number, bytes: Buffer): Promise<BlockRefusal | undefined> {
+  async #apply(
+    block: ReplicatedBlock,
+    index: number,
+    bytes: Buffer,
+    onMark: (mark: LogMark) => void,
+  ): Promise<BlockRefusal | undefined> {
     const { table, path, copied, writeTimeMs, intoTableOfMs } = block;
     // Its sender did not yet know who we are.
     if (path.includes(this.#cluster.clusterId)) return undefined;
@@ -130,7 +144,13 @@ class Receiver {
     };
     try {
       // The caller's going does not end this, so that the admission counts the work for as long as it lasts.
-      await this.#cluster.writeEdits(table, [bytes], { path, copied, check, timeoutMs: this.#settings.applyTimeoutMs });
+      await this.#cluster.writeEdits(table, [bytes], {
+        path,
+        copied,
+        check,
+        onMark,
+        timeoutMs: this.#settings.applyTimeoutMs,
+      });
       return undefined;
     } catch (error) {
       return tableCreatedAtMs ? { block: index, tableCreatedAtMs } : { block: index, error: toWireError(error) };

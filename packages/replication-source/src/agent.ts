@@ -17,7 +17,10 @@ import { Copier } from './copying/copier.js';
 import { HBaseTarget } from './hbase-peer/hbase-target.js';
 import type { LoadHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
+import { Acknowledged } from './lineage/acknowledged.js';
 import type { Hold } from './lineage/hold.js';
+import type { PeerWatch } from './lineage/peer-watch.js';
+import { Reviewer } from './lineage/reviewer.js';
 import type { Members } from './members.js';
 import type { CredentialFor } from './peers/credentials.js';
 import { verifyCluster } from './peers/identity.js';
@@ -32,6 +35,9 @@ import type { Link } from './shipping/link.js';
 import { Shipper } from './shipping/shipper.js';
 import type { Target } from './shipping/target.js';
 import { SinkHost, type Sinks } from './sink-peer/sink-host.js';
+
+/** How long status waits for a contact with a peer. */
+const CONTACT_MS_MAX = 500;
 
 export interface AgentOptions {
   readonly session: Session;
@@ -48,6 +54,8 @@ export interface AgentOptions {
   readonly loadHBase: LoadHBase;
   readonly credentialFor: CredentialFor;
   readonly logger: Logger;
+  /** Tells a peer cluster of its link, if it answers promptly. */
+  introduce(peer: Peer): Promise<void>;
 }
 
 /** One running server's share of replication: it ships, copies, stores offsets, takes dead servers' queues and deletes logs. */
@@ -57,6 +65,8 @@ export class Agent {
   readonly sinkHost: SinkHost;
   readonly #options: AgentOptions;
   readonly #shipper: Shipper;
+  readonly #acknowledged: Acknowledged;
+  readonly #reviewer: Reviewer;
   readonly #chores: Chores;
   readonly #peers: Reconciler;
   readonly #offsets: Reconciler;
@@ -68,8 +78,13 @@ export class Agent {
   constructor(options: AgentOptions) {
     const { session, host, peers, logger } = options;
     this.#options = options;
-    this.sinkHost = new SinkHost({ ...options, copied: (...asked) => this.copier.delivered(...asked) });
-    const storeMarks = (identity: string): Promise<void> => this.sinkHost.storeMarks(identity);
+    const copied = (identity: string, signal: AbortSignal): Promise<void> => this.copier.delivered(identity, signal);
+    this.sinkHost = new SinkHost({ ...options, copied });
+    const acknowledged = new Acknowledged(session);
+    this.#acknowledged = acknowledged;
+    const storeMarks = async (identity: string): Promise<void> => {
+      await Promise.all([this.sinkHost.storeMarks(identity), acknowledged.store(identity)]);
+    };
     const shipper = new Shipper({
       ...options,
       openTarget: (peer) => this.#openTarget(peer),
@@ -82,10 +97,17 @@ export class Agent {
     this.#shipper = shipper;
     const chores = new Chores(session, logger);
     this.#chores = chores;
-    this.copier = new Copier({ ...options, storeMarks, linkOf: (identity) => shipper.linkOf(identity) }, chores);
+    const linkOf = (identity: string): Link | undefined => shipper.linkOf(identity);
+    this.copier = new Copier({ ...options, linkOf, storeMarks }, chores);
+    this.#reviewer = new Reviewer({ ...options, acknowledged, linkOf, copied }, chores);
     this.retention = new Retention(options);
     this.#peers = chores.add('follow the peers', async (watcher) => {
-      await shipper.reconcile(() => peers.list(watcher)).finally(() => this.copier.adjust());
+      await shipper
+        .reconcile(() => peers.list(watcher))
+        .finally(() => {
+          this.copier.adjust();
+          this.#reviewer.adjust();
+        });
       await this.sinkHost.follow(shipper.peers);
     });
     options.hold.on('held', this.#peers.trigger);
@@ -100,6 +122,11 @@ export class Agent {
   /** Undefined unless the peer is enabled. */
   linkOf(identity: string): Link | undefined {
     return this.#shipper.linkOf(identity);
+  }
+
+  /** Waits a short while for a contact with a peer cluster that is being shipped to. */
+  async confirm({ identity }: Peer): Promise<void> {
+    await within(this.#options.settings.stallMs, async () => this.#watchOf(identity)?.confirm());
   }
 
   logsArchived(): void {
@@ -136,10 +163,17 @@ export class Agent {
         await this.#peers.run();
       }
       if (!request.storesOffsets) this.sinkHost.targetOf(request)?.hurry(mark);
+      // Watermarks need no contact of their own, since they only follow what has been acknowledged.
+      const confirming = request.storesOffsets
+        ? undefined
+        : this.#watchOf(identity)?.confirm(request.mark !== undefined);
       await this.#shipper.delivered(identity, mark, signal);
+      await confirming;
+      this.#options.hold.check();
       if (request.logsOnly) return true;
       // Second, because a queue that has passed the mark by letting go of its logs has left a resync owed.
       await this.copier.delivered(identity, signal);
+      await this.#reviewer.delivered(identity, signal);
       const peer = this.#shipper.peers.find((each) => each.identity === identity);
       if (peer) await this.sinkHost.confirm(peer, mark, signal);
       if (request.storesOffsets) await this.#offsets.run();
@@ -149,20 +183,27 @@ export class Agent {
   }
 
   async status(): Promise<Omit<ResponseOf<'queueStatus'>, 'verifies'>> {
-    await this.sinkHost.checkMarks();
+    // A peer that has just come back is asked at once whether it is whole.
+    const asking = this.#shipper.peers.map(({ identity }) => this.#watchOf(identity)?.catchUp());
+    await Promise.all([this.sinkHost.checkMarks(), within(CONTACT_MS_MAX, () => Promise.all(asking))]);
     return { queues: await this.#shipper.status(), copyErrors: this.copier.errors, error: this.#chores.problem };
   }
 
   /** Stops shipping, and stores the offsets if the coordinator is there. Those who wait are told `reason`. */
   async close(reason: Error): Promise<void> {
     this.copier.close(reason);
-    await this.#shipper.close(reason);
+    await Promise.all([this.#shipper.close(reason), this.#reviewer.close(reason)]);
     clearTimeout(this.#offsetTimer);
     const { session, settings } = this.#options;
     // Offsets that stay behind only mean that the next holder sends some edits again.
     if (session.isConnected) await within(settings.stallMs, () => this.#offsets.run()).catch(() => {});
     this.#closed.abort();
     await this.#chores.close();
+  }
+
+  #watchOf(identity: string): PeerWatch | undefined {
+    const target = this.linkOf(identity)?.target;
+    return target instanceof ClusterTarget ? target.watch : undefined;
   }
 
   #storeOffsetsSoon(): void {
@@ -193,7 +234,8 @@ export class Agent {
       verify: (found) => verifyCluster(peers, peer, found, clusterId),
       sourceSchema: (table) => this.#schemaOf(table),
     };
-    return peer.isHBase ? new HBaseTarget(options, peer, this.#options) : new ClusterTarget(options);
+    if (peer.isHBase) return new HBaseTarget(options, peer, this.#options);
+    return new ClusterTarget(options, peer, { ...this.#options, acknowledged: this.#acknowledged });
   }
 
   async #schemaOf(table: string): Promise<TableSchema | undefined> {

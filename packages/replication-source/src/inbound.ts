@@ -1,5 +1,5 @@
 import { Reconciler, type Session } from '@walship/coord';
-import type { HorizonStatus } from '@walship/wire-protocol';
+import type { HorizonStatus, Watermark } from '@walship/wire-protocol';
 import { PeerStore } from './peers/peer-store.js';
 import { horizonOf } from './watermarks/horizon.js';
 import { emptyLedger, readLedger, updateLedger } from './watermarks/ledger.js';
@@ -48,6 +48,11 @@ export class InboundPaths {
   /** The time through which every edit of `path` is known to have arrived. */
   deliveredThroughMs(path: readonly string[]): number {
     return this.#ledger.paths.get(path.join())?.throughMs ?? 0;
+  }
+
+  /** Those that are forgotten too. */
+  knownPaths(): Watermark[] {
+    return [...this.#ledger.paths].map(([key, { throughMs }]) => ({ path: key.split(','), throughMs }));
   }
 
   horizonMs(): number {

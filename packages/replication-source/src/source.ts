@@ -18,6 +18,7 @@ import { type LoadHBase, withoutHBase } from './hbase-peer/protocol.js';
 import type { SourceHost } from './host.js';
 import { InboundPaths } from './inbound.js';
 import { Hold } from './lineage/hold.js';
+import { Senders } from './lineage/senders.js';
 import { Members } from './members.js';
 import { type CredentialFor, withoutCredentials } from './peers/credentials.js';
 import { peerCommands } from './peers/peer-commands.js';
@@ -42,8 +43,8 @@ export interface ReplicationSourceOptions {
   readonly clusterId: string;
   /** The cluster's folder, where changes that are set aside are kept. */
   readonly dataDir: string;
-  /** Whether the coordinator took whichever port was free. */
-  readonly hasFreePort?: boolean;
+  /** Whether that folder hosts the coordinator, on a port that was chosen for it. */
+  readonly ownsPort?: boolean;
   readonly settings?: Partial<ReplicationSettings>;
   /** The sinks that a peer may name. */
   readonly sinks?: Sinks;
@@ -65,6 +66,7 @@ type AnyHandler = (request: never, body: Buffer, context: CallContext) => unknow
 /** Replication as a region server sees it: the hooks that it calls, and the requests that are served beside its own. */
 export class ReplicationSource {
   readonly inbound: InboundPaths;
+  readonly senders: Senders;
   readonly #options: ReplicationSourceOptions & { readonly credentialFor: CredentialFor };
   readonly #settings: ReplicationSettings;
   readonly #peers: PeerStore;
@@ -85,6 +87,8 @@ export class ReplicationSource {
     this.#store = new QueueStore(session, rpc.name);
     this.#hold = new Hold({ ...options, key: options.cluster.key });
     this.inbound = new InboundPaths(session, (error) => logger.warn({}, `Cannot read watermarks: ${messageOf(error)}`));
+    const host = (): SourceHost => (this.#running as Running).host;
+    this.senders = new Senders({ session, members: new Members(session, options.cluster), host });
     const parts = { peers: this.#peers, inbound: this.inbound, hold: this.#hold };
     this.#verifier = new Verifier({ ...this.#options, ...parts, running: () => this.#running as Running });
     this.#begun = new Promise((resolve) => {
@@ -118,13 +122,20 @@ export class ReplicationSource {
 
   /** Never waits for a peer. */
   async start(host: SourceHost): Promise<void> {
-    if (!this.#closing) await this.#hold.start();
+    if (!this.#closing) await this.#hold.start(host);
     if (this.#closing) return;
     const { sinks = {}, loadHBase = withoutHBase, ...options } = this.#options;
     const parts = { host, sinks, settings: this.#settings, peers: this.#peers, store: this.#store, hold: this.#hold };
     const members = new Members(options.session, options.cluster);
-    const agent = new Agent({ ...options, ...parts, loadHBase, members });
-    this.#running = { host, agent, timekeeper: new Timekeeper({ ...options, ...parts, members }, options.logger) };
+    const timekeeper = new Timekeeper({ ...options, ...parts, members }, options.logger);
+    const agent = new Agent({
+      ...options,
+      ...parts,
+      loadHBase,
+      members,
+      introduce: (peer) => timekeeper.introduce(peer),
+    });
+    this.#running = { host, agent, timekeeper };
     this.#begin();
     await Promise.all([agent.refreshPeers(), this.inbound.refresh()]);
   }
@@ -136,6 +147,7 @@ export class ReplicationSource {
       this.#running?.timekeeper.close(),
       this.inbound.close(),
       this.#hold.close(),
+      this.senders.close(),
       this.#verifier.close(),
     ]).then(() => {});
     this.#begin();
@@ -158,6 +170,8 @@ export class ReplicationSource {
         hold,
         loadHBase: this.#options.loadHBase ?? withoutHBase,
         credentialFor: this.#options.credentialFor,
+        host: () => running().host,
+        confirm: (peer) => running().agent.confirm(peer),
         introduce: (peer) => running().timekeeper.introduce(peer),
         startAfreshIfAbsent: (peer) => running().agent.sinkHost.targetOf(peer)?.keeper?.startAfreshIfAbsent(),
         plan: (peer, signal) => running().agent.copier.plan(peer, signal),
@@ -183,11 +197,28 @@ export class ReplicationSource {
       },
     });
     this.#handleOnceStarted(true, {
-      ...watermarkHandlers({ session, members, peers, inbound, clusterId, host: () => running().host }),
+      ...watermarkHandlers({
+        session,
+        members,
+        peers,
+        inbound,
+        senders: this.senders,
+        clusterId,
+        host: () => running().host,
+      }),
       ...this.#verifier.peerHandlers,
       async replicationStatus() {
-        const [listed] = await Promise.all([peers.list(), inbound.refresh()]);
-        const status = await replicationStatus({ session, members, settings, hold, logger, ...running() }, listed);
+        await inbound.refresh();
+        const status = await replicationStatus({
+          session,
+          members,
+          peers,
+          settings,
+          hold,
+          logger,
+          key: cluster.key,
+          ...running(),
+        });
         return { ...status, horizon: inbound.horizon };
       },
       async refreshPeers() {

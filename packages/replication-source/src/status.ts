@@ -15,7 +15,10 @@ import type { Agent } from './agent.js';
 import { historyOf } from './copying/history.js';
 import type { SourceHost } from './host.js';
 import type { Hold } from './lineage/hold.js';
+import { describeLostEdits, noteOwnLoss } from './lineage/lost-edits.js';
+import { owedReview } from './lineage/review-record.js';
 import type { Members } from './members.js';
+import type { PeerStore } from './peers/peer-store.js';
 import { readAllQueues, type StoredQueue } from './queues/stored-queue.js';
 import type { ReplicationSettings } from './settings.js';
 import { Queue } from './shipping/queue.js';
@@ -27,6 +30,8 @@ export interface StatusContext {
   readonly session: Session;
   readonly members: Members;
   readonly host: SourceHost;
+  readonly peers: PeerStore;
+  readonly key: string;
   readonly agent: Agent;
   readonly hold: Hold;
   readonly settings: ReplicationSettings;
@@ -36,16 +41,15 @@ export interface StatusContext {
 type Report = ServerReplicationStatus & ResponseOf<'queueStatus'>;
 
 /** The whole cluster's status. A queue that no server reports is judged from its stored offset and its log. */
-export async function replicationStatus(
-  context: StatusContext,
-  peers: readonly Peer[],
-): Promise<Omit<ReplicationStatus, 'horizon'>> {
+export async function replicationStatus(context: StatusContext): Promise<Omit<ReplicationStatus, 'horizon'>> {
   const { session, members, settings, agent, hold } = context;
   // Stored state first: whatever has been taken over since then shows in its heir's report.
   const stored = await readAllQueues(session);
   const reports = await Promise.all((await members.list()).map((server) => reportOf(context, server)));
   const reported = reports.flatMap(({ queues }) => queues);
   const verifies = reports.flatMap((report) => report.verifies).sort((a, b) => b.atMs - a.atMs);
+  // A contact that a report has waited for may have left a refill owed.
+  const peers = await noteOwnLoss(context, await context.peers.list());
   // Copies last: a queue that has let go of its logs was owed a resync before it did.
   const [holdings] = await Promise.all([
     agent.retention.status().catch(() => undefined),
@@ -71,12 +75,19 @@ export async function replicationStatus(
       if (error && !errors.has(error))
         errors.add(`${table ? `The copy of table ${table}` : 'Word of a gap'} waits: ${error}`);
     }
-    const backlogs = [...queues, ...copies];
+    const review = await owedReview(session, peer);
+    const isRemoving = review !== undefined && review.lostUntilMs === undefined;
+    if (review?.record.error) errors.add(`The comparison with the peer waits: ${review.record.error}`);
+    const { refill } = historyOf(peer);
+    // How old the edits are that must still be removed is unknown, so their lag counts from the refill's start.
+    const removal = { lagMs: Math.max(1, Date.now() - (refill?.foundAtMs ?? 0)), backlogBytes: 0 };
+    const backlogs = [...queues, ...copies, ...(isRemoving ? [removal] : [])];
     if (!settings.enabled) errors.add('Replication is off: hbase.replication is false.');
     const holding = holdings?.get(peer.identity);
     const warnings = [
       holding?.warning,
-      agent.copier.isRefilling(peer) && `${historyOf(peer).refill?.reason} It is being refilled.`,
+      (isRemoving || agent.copier.isRefilling(peer)) && `${refill?.reason} It is being refilled.`,
+      review?.lostUntilMs !== undefined && describeLostEdits(peer, context.key, review.record.witness),
       await agent.sinkHost.warningOf(peer),
     ];
     return {

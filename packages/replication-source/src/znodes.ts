@@ -14,6 +14,11 @@ export const MARKS = '/replication/marks';
 export const WATERMARKS = '/replication/watermarks';
 /** Where this cluster runs, and whether it is held. */
 export const SENDER = '/replication/sender';
+/** By cluster id: how far each sender's history had got. */
+export const SOURCES = '/replication/sources';
+/** By identity: how far each peer cluster's history had got. */
+export const ACKNOWLEDGED = '/replication/acknowledged';
+export const REVIEWS = '/replication/reviews';
 /** Ephemeral: the server that sends the watermarks. */
 export const TIMEKEEPER = '/replication/timekeeper';
 /** Beside a dead server's queues, so no peer may have this id. */

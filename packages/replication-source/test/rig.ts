@@ -34,6 +34,7 @@ class Recorder implements Sink {
 }
 
 const noTables = { tables: async () => [], pastDrops: async () => [], regions: () => [] };
+const history = { holds: async () => true, losses: async () => [], recordInFolder: async () => {} };
 
 export function gate() {
   let open!: () => void;
@@ -194,7 +195,16 @@ export class Rig implements AsyncDisposable {
     server.lease = await Lease.start(session, `/rs/${rpc.name}`);
     server.log = await logs.create(rpc.name, { rollBytes: 8 << 20, beforeUse: (file) => source.enterLog(file) });
     const clock = { advanceClock: (pastMs: number) => Math.max(pastMs, Date.now() - 1), isFarAhead: () => false };
-    await source.start({ name: rpc.name, log: server.log, lease: server.lease, logs, deadLogs, ...clock, ...noTables });
+    await source.start({
+      name: rpc.name,
+      log: server.log,
+      lease: server.lease,
+      logs,
+      deadLogs,
+      history,
+      ...clock,
+      ...noTables,
+    });
     return server;
   }
 

@@ -49,6 +49,7 @@ const reads = new Set<MethodName>([
   'compareRows',
   'matchRange',
   'describeRows',
+  'traceRows',
   'ping',
 ]);
 

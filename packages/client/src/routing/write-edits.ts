@@ -1,4 +1,4 @@
-import type { RegionLocation, TableSchema, WriteRequest } from '@walship/wire-protocol';
+import type { LogMark, RegionLocation, TableSchema, WriteRequest } from '@walship/wire-protocol';
 import type { Errand } from './errand.js';
 import type { Layout } from './layout.js';
 import type { Router } from './router.js';
@@ -19,20 +19,21 @@ export async function writeEdits(
   table: string,
   blocks: readonly Buffer[],
   request: Pick<WriteRequest, 'path' | 'copied'>,
-  check: ((schema: TableSchema) => void) | undefined,
+  hooks: { readonly check?: (schema: TableSchema) => void; readonly onMark?: (mark: LogMark) => void },
   regionId = '',
 ): Promise<void> {
   const loads = await router.persistOnTable(errand, table, async (layout) => {
-    check?.(layout.schema);
+    hooks.check?.(layout.schema);
     const region = layout.regionById(regionId);
     const cut = region ? [{ region, blocks }] : loadsOf(layout, blocks);
     if (cut.length !== 1) return cut;
-    await router.sendToRegion(errand, table, cut[0].region, 'write', request, cut[0].blocks);
+    const { mark } = await router.sendToRegion(errand, table, cut[0].region, 'write', request, cut[0].blocks);
+    if (mark) hooks.onMark?.(mark);
     return [];
   });
   if (loads.length === 0) return;
   await Promise.all(
-    loads.map((load) => writeEdits(router, errand, table, load.blocks, request, check, load.region.id)),
+    loads.map((load) => writeEdits(router, errand, table, load.blocks, request, hooks, load.region.id)),
   );
 }
 

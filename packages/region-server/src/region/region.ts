@@ -172,13 +172,15 @@ export class Region {
     if (request.path) this.#settler?.admit(block, request.copied);
     space.spend(block.length);
     const answer = await this.#writer.write(request, block, firstSentMs);
+    // The sender of replicated edits keeps this, to notice if the cluster ever goes back.
+    const mark = request.path && { server: this.#context.server, ...this.#context.log.end };
     // Asked after the sync: a lease held now proves that the log was not sealed before the record reached it.
     if (!lease.isHeld()) {
       await lease.held().catch((cause) => {
         throw new WalshipError('NOT_SERVING', this.#lapsed(), { kind: 'unknown', cause });
       });
     }
-    return answer;
+    return mark ? { ...answer, mark } : answer;
   }
 
   /** With `table`, the rows may lie in any of its regions, and the answer ends before the first that none serves. */

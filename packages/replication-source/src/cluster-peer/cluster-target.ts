@@ -4,8 +4,11 @@ import {
   type EditRecord,
   fromWireError,
   isTransient,
+  type LogMark,
+  type Peer,
   type ReplicatedBlock,
 } from '@walship/wire-protocol';
+import { PeerWatch, type PeerWatchContext } from '../lineage/peer-watch.js';
 import { Compressor } from './compressor.js';
 import type { Connections } from './connections.js';
 import { bytesOf, hasStampUpTo, type Parcel, partsOf } from './parcel.js';
@@ -14,17 +17,34 @@ import { walshipReceivers } from './receivers.js';
 
 /** Another walship cluster, as a sink. Stamps settle the order there. */
 export class ClusterTarget extends ReceiverTarget<Connections> {
+  readonly watch: PeerWatch;
   readonly #compressor = new Compressor();
   /** The peer's watermark for this cluster's own edits, at the first batch. */
   #promisedMs: number | undefined;
 
-  constructor(options: ReceiverTargetOptions) {
+  constructor(options: ReceiverTargetOptions, peer: Peer, context: PeerWatchContext) {
     super(options, walshipReceivers(options));
+    this.watch = new PeerWatch(context, peer, this.receivers);
+  }
+
+  override get problem(): string | null {
+    return super.problem ?? this.watch.problem;
+  }
+
+  get lagMs(): number {
+    return this.watch.lagMs;
+  }
+
+  override close(): Promise<void> {
+    this.watch.close();
+    return super.close();
   }
 
   /** A batch without records announces a copy. */
   async write(batch: Batch): Promise<void> {
     if (batch.records.length === 0) return void (await this.#tell(batch, 'copy'));
+    // The link has just checked the lease, so this log is not sealed before the mark.
+    const { mark } = this.watch;
     this.#promisedMs ??= await this.#tell(batch, 'inquiry');
     const promisedMs = this.#promisedMs;
     // A watermark never passes an edit that is still owed, unless this cluster has since been restored from a backup.
@@ -33,27 +53,32 @@ export class ClusterTarget extends ReceiverTarget<Connections> {
     await this.deliver(
       batch,
       batch.records.map((record) => (isBehind(record) ? { ...record, copied: true } : record)),
-      (parcels) => this.#send(batch, parcels),
+      (parcels) => this.#send(batch, parcels, mark),
     );
   }
 
   /** Gives the peer's watermark for this cluster's own edits. */
   #tell(batch: Batch, kind: 'copy' | 'inquiry'): Promise<number> {
-    return this.withReceiver(batch, async ({ clusterId, connection }) => {
+    return this.withReceiver(batch, async (receiver) => {
+      const { clusterId, connection } = receiver;
+      await this.watch.greet(receiver);
       const message = { clusterId, sender: batch.clusterId, sequence: 0, kind, watermarks: [] };
       return (await connection.call('watermarks', message)).clockMs;
     });
   }
 
-  #send(batch: Batch, parcels: readonly Parcel[]): Promise<readonly BlockRefusal[]> {
+  #send(batch: Batch, parcels: readonly Parcel[], mark: LogMark): Promise<readonly BlockRefusal[]> {
     return this.withReceiver(batch, async (receiver) => {
+      const greeting = this.watch.greet(receiver);
+      if (greeting) await greeting;
       const blocks = parcels.map((each) => this.#describe(each, batch.clusterId));
       const { clusterId, connection } = receiver;
       const body = parcels.length === 1 ? partsOf(parcels[0]) : parcels.flatMap(partsOf);
-      const { refused } = await this.#compressor.send(body, (sent, deflated) => {
+      const { refused, marks } = await this.#compressor.send(body, (sent, deflated) => {
         batch.signal.throwIfAborted();
-        return connection.call('replicate', { clusterId, blocks, deflated }, sent);
+        return connection.call('replicate', { clusterId, blocks, deflated, mark }, sent);
       });
+      if (marks) this.watch.noteAcknowledged(marks);
       // A server that cannot reach its own cluster's regions may be the only one that cannot.
       if (refused.some((each) => 'error' in each && isTransient(fromWireError(each.error)))) {
         this.receivers.replace(receiver, 'it failed to apply a batch');

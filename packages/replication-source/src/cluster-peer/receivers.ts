@@ -1,6 +1,6 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { isCoordError, Reconciler, type Session } from '@walship/coord';
-import { Backoff, Connection, type Credential, messageOf, WalshipError } from '@walship/wire-protocol';
+import { Backoff, Connection, type Credential, isWalshipError, messageOf, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
 import { type CredentialFor, openPeerSession } from '../peers/credentials.js';
 import { type FoundCluster, findCluster } from '../peers/identity.js';
@@ -41,21 +41,22 @@ export class Receivers<W extends Wire> {
   readonly #chosen: Receiver<W>[] = [];
   /** Servers that have failed, which are chosen again only when no other is left. */
   readonly #failed = new Set<string>();
-  /** Settles when the peer has first been seen, or found unreachable. */
-  readonly #firstLook: Promise<void>;
-  #looked!: () => void;
+  /** Tells each time that the peer has been seen, or found unreachable. */
+  readonly #looks = new EventEmitter<{ look: [] }>().setMaxListeners(0);
+  readonly #firstLook = once(this.#looks, 'look');
+  /** Ends the pause before the next attempt at a session. Undefined while there is a session. */
+  #pause: AbortController | undefined = new AbortController();
+  #isReplaced = false;
   #problem: string | null = null;
   #credential: Credential | undefined;
   #clusterId = '';
   #servers: readonly string[] = [];
   #turn = 0;
+  #aside: Receiver<W> | undefined;
 
   constructor(options: ReceiversOptions, connect: (server: string, credential: Credential | undefined) => W) {
     this.#connect = connect;
     this.#options = options;
-    this.#firstLook = new Promise((resolve) => {
-      this.#looked = resolve;
-    });
     void this.#watch();
   }
 
@@ -63,15 +64,37 @@ export class Receivers<W extends Wire> {
     return this.#problem;
   }
 
+  /** Whether the last look found nothing to ship to. Another cluster under the peer's key does not count as its being down. */
+  get isDown(): boolean {
+    return this.#problem !== null && !this.#isReplaced;
+  }
+
+  /** Resolves once what is known of the peer's servers is no older than this call. With a session, watches see to that. */
+  async lookAgain(): Promise<void> {
+    if (!this.#pause || this.#closing.signal.aborted) return;
+    this.#pause.abort();
+    await once(this.#looks, 'look');
+  }
+
   /** The chosen servers take turns. */
   async next(ratio: number, signal: AbortSignal): Promise<Receiver<W>> {
     if (this.#servers.length === 0) await abortable(this.#firstLook, signal);
-    signal.throwIfAborted();
-    if (this.#servers.length === 0) throw new WalshipError('UNREACHABLE', this.#problem ?? 'The peer is closed.');
+    this.#checkHasServers(signal);
     for (const idle of this.#chosen.filter(({ connection }) => connection.isClosed)) this.#drop(idle);
     const wanted = Math.max(1, Math.ceil(this.#servers.length * ratio));
     if (this.#chosen.length < wanted) this.#choose(wanted);
     return this.#chosen[this.#turn++ % Math.min(wanted, this.#chosen.length)];
+  }
+
+  /** A connection that carries no batches, and so never waits behind one. Once it is closed, the next server has it. */
+  async aside(signal: AbortSignal): Promise<Receiver<W>> {
+    if (this.#servers.length === 0) await abortable(this.#firstLook, signal);
+    this.#checkHasServers(signal);
+    if (this.#aside?.connection.isClosed === false) return this.#aside;
+    const last = this.#aside ? this.#servers.indexOf(this.#aside.server) : -1;
+    const index = last < 0 ? Math.floor(Math.random() * this.#servers.length) : (last + 1) % this.#servers.length;
+    this.#aside = this.#open(this.#servers[index]);
+    return this.#aside;
   }
 
   /** Closes the connection, which also tells the server to drop the work that it has not begun. */
@@ -91,7 +114,22 @@ export class Receivers<W extends Wire> {
   /** Does not wait for a peer that does not answer. */
   close(): void {
     this.#closing.abort();
+    this.#pause?.abort();
     this.#see([]);
+  }
+
+  #checkHasServers(signal: AbortSignal): void {
+    signal.throwIfAborted();
+    if (this.#servers.length === 0) throw new WalshipError('UNREACHABLE', this.#problem ?? 'The peer is closed.');
+  }
+
+  #open(server: string): Receiver<W> {
+    return {
+      server,
+      clusterId: this.#clusterId,
+      connection: this.#connect(server, this.#credential),
+      abandonedCalls: 0,
+    };
   }
 
   #choose(wanted: number): void {
@@ -101,12 +139,7 @@ export class Receivers<W extends Wire> {
     );
     while (this.#chosen.length < wanted && free.length > 0) {
       const [server] = free.splice(Math.floor(Math.random() * free.length), 1);
-      this.#chosen.push({
-        server,
-        clusterId: this.#clusterId,
-        connection: this.#connect(server, this.#credential),
-        abandonedCalls: 0,
-      });
+      this.#chosen.push(this.#open(server));
     }
   }
 
@@ -123,16 +156,18 @@ export class Receivers<W extends Wire> {
 
   #see(servers: readonly string[]): void {
     this.#servers = this.#closing.signal.aborted ? [] : servers;
+    this.#pause = undefined;
     this.#failed.clear();
-    const gone = this.#chosen.filter(({ server }) => !this.#servers.includes(server));
+    const gone = this.#chosen.concat(this.#aside ?? []).filter(({ server }) => !this.#servers.includes(server));
     for (const receiver of gone) this.#drop(receiver, 'it has left its cluster');
-    this.#looked();
+    this.#looks.emit('look');
   }
 
   #report(error: unknown): void {
     const next = isCoordError(error, 'UNAUTHENTICATED') ? " See 'walship credential install'." : '';
     this.#problem = `Cannot ship to ${this.#options.clusterKey}: ${messageOf(error)}${next}`;
-    this.#looked();
+    this.#isReplaced = isWalshipError(error, 'WRONG_CLUSTER');
+    this.#looks.emit('look');
   }
 
   /** The session holds nothing, so a lost link is answered with a new one, which also finds a rebuilt coordinator. */
@@ -149,8 +184,10 @@ export class Receivers<W extends Wire> {
       } catch (error) {
         this.#report(error);
       }
+      const pause = new AbortController();
+      this.#pause = pause;
       await session?.close();
-      await backoff.wait(signal).catch(() => {});
+      if (!signal.aborted) await backoff.wait(pause.signal).catch(() => {});
     }
   }
 

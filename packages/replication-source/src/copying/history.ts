@@ -12,7 +12,11 @@ export interface History {
   /** The revision at which the peer's logs were last let go, or 0. */
   readonly gapAt: number;
   /** The latest time that the peer was found to have gone back. */
-  readonly refill?: { readonly at: number; readonly reason: string };
+  readonly refill?: { readonly at: number; readonly reason: string; readonly foundAtMs: number };
+  /** The latest time that a peer cluster may have come to hold edits, stamped up to then, that this one has lost. */
+  readonly lost?: { readonly at: number; readonly untilMs: number };
+  /** The id of this cluster's latest loss that `lost` allows for. */
+  readonly lossSeen?: string;
   /** Of a sink that keeps marks, from its first refill on. */
   readonly timeline?: number;
 }

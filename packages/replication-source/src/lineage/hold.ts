@@ -1,21 +1,25 @@
 import { EventEmitter } from 'node:events';
 import { Reconciler, type Session } from '@walship/coord';
 import { type Logger, messageOf, WalshipError } from '@walship/wire-protocol';
-import { CLUSTER_ID } from '../znodes.js';
+import type { SourceHost } from '../host.js';
+import { CLUSTER_ID, SENDER } from '../znodes.js';
 import { identifyFolder, isSamePlace, type Place } from './place.js';
-import { readSender, updateSender } from './sender-record.js';
+import { readSender, type SenderRecord, updateSender } from './sender-record.js';
 
 export interface HoldContext {
   readonly session: Session;
   readonly key: string;
   readonly dataDir: string;
-  readonly hasFreePort?: boolean;
+  readonly ownsPort?: boolean;
   readonly logger: Logger;
 }
 
 /** One server's view of whether its cluster is held. A held cluster serves and queues, and sends nothing anywhere. */
 export class Hold extends EventEmitter<{ held: [] }> {
+  /** The id of the latest `walship adopt --as original`. */
+  adoption: string | undefined;
   readonly #context: HoldContext;
+  #history: SourceHost['history'] | undefined;
   #reconciler: Reconciler | undefined;
   #reason: string | undefined;
 
@@ -37,11 +41,13 @@ export class Hold extends EventEmitter<{ held: [] }> {
   }
 
   /** Holds the cluster if it runs under another key than it did. Nothing may be sent before this resolves. */
-  async start(): Promise<void> {
-    const { session, key, dataDir, hasFreePort, logger } = this.#context;
+  async start({ history }: SourceHost): Promise<void> {
+    this.#history = history;
+    const { session, key, dataDir, ownsPort, logger } = this.#context;
     const [folder, registered] = await Promise.all([identifyFolder(dataDir), session.stat(CLUSTER_ID)]);
-    const place: Place = { key, hasFreePort, folder, registeredAtMs: registered?.ctime };
-    await updateSender(session, (record) => {
+    const place: Place = { key, ownsPort, folder, registeredAtMs: registered?.ctime };
+    await this.#update((record) => {
+      this.adoption = record.adoption;
       if (record.heldBecause !== undefined) return record;
       if (!record.place || isSamePlace(record.place, place)) return { ...record, place };
       const heldBecause = `this cluster last ran under the key ${record.place.key}, and now runs under ${key}.`;
@@ -61,7 +67,7 @@ export class Hold extends EventEmitter<{ held: [] }> {
    */
   async impose(reason: string): Promise<void> {
     this.#take(reason);
-    await updateSender(this.#context.session, (record) => ({ heldBecause: reason, ...record }));
+    await this.#update((record) => ({ heldBecause: reason, ...record }));
   }
 
   /** Learns of a hold that any server had imposed before this call. */
@@ -76,6 +82,11 @@ export class Hold extends EventEmitter<{ held: [] }> {
 
   async close(): Promise<void> {
     await this.#reconciler?.close();
+  }
+
+  /** A recovered coordinator must know it too. */
+  async #update(change: (record: SenderRecord) => SenderRecord): Promise<void> {
+    if (await updateSender(this.#context.session, change)) await this.#history?.recordInFolder(SENDER);
   }
 
   /** A hold lasts as long as the server, since `walship adopt` runs while it is stopped. */

@@ -16,8 +16,11 @@ interface FolderIdentity {
 
 export interface Place {
   readonly key: string;
-  /** Whether the coordinator took whichever port was free, which then says nothing about the cluster. */
-  readonly hasFreePort?: boolean;
+  /**
+   * Whether the folder hosts the coordinator, on a port that was chosen for it. A free port says nothing about the
+   * cluster, and the port of another's coordinator is only a part of its address.
+   */
+  readonly ownsPort?: boolean;
   /** Absent from `walship adopt` until the next start. */
   readonly folder?: FolderIdentity;
   /** When the coordinator was given the cluster's id. It is the same under each of that coordinator's addresses. */
@@ -41,7 +44,7 @@ export function isSamePlace(before: Place, now: Place): boolean {
     old.hosts.some((a) => key.hosts.some((b) => part(a) === part(b)));
   if (old.parent !== key.parent) return false;
   if (share(({ host, port }) => `${OWN_HOST.test(host) ? '' : host.toLowerCase()}:${port}`)) return true;
-  if (!before.hasFreePort && !now.hasFreePort && !share(({ port }) => port)) return false;
+  if (before.ownsPort && now.ownsPort && !share(({ port }) => port)) return false;
   // Only the address is new, as when a container is rescheduled.
   return (
     isSameFolder(before.folder, now.folder) && (before.registeredAtMs ?? now.registeredAtMs) === now.registeredAtMs

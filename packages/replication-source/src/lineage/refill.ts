@@ -7,7 +7,9 @@ import type { PeerStore } from '../peers/peer-store.js';
 export function withRefill(peer: Peer, reason: string): Peer {
   const owed = withOwed(peer, 'resyncAt');
   const history = historyOf(owed);
-  return Object.assign(owed, { history: { ...history, refill: { at: history.revision, reason } } });
+  return Object.assign(owed, {
+    history: { ...history, refill: { at: history.revision, reason, foundAtMs: Date.now() } },
+  });
 }
 
 /**

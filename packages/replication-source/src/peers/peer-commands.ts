@@ -3,7 +3,9 @@ import { type Handlers, type Peer, refuse } from '@walship/wire-protocol';
 import { within } from '../abortable.js';
 import { withoutHistory } from '../copying/history.js';
 import type { LoadHBase } from '../hbase-peer/protocol.js';
+import type { SourceHost } from '../host.js';
 import type { Hold } from '../lineage/hold.js';
+import { withLossesSeen } from '../lineage/lost-edits.js';
 import type { Members } from '../members.js';
 import { findSink, type Sinks } from '../sink-peer/sink-host.js';
 import type { CredentialFor } from './credentials.js';
@@ -24,6 +26,9 @@ export interface PeerCommandsContext {
   readonly hold: Hold;
   readonly loadHBase: LoadHBase;
   readonly credentialFor: CredentialFor;
+  host(): SourceHost;
+  /** Resolves once a peer cluster has had its say on whether this one is held, if it answers promptly. */
+  confirm(peer: Peer): Promise<void>;
   /** Tells a peer cluster of its link, if it answers promptly. */
   introduce(peer: Peer): Promise<void>;
   plan(peer: Peer, signal: AbortSignal): Promise<void>;
@@ -56,7 +61,7 @@ export function peerCommands(
       const found =
         peer.clusterKey === undefined ? undefined : await peekCluster(peer.clusterKey, context.credentialFor);
       refuseSelf(found?.clusterId, clusterId);
-      await peers.add({ ...peer, ...found });
+      await peers.add(await withLossesSeen(context.host(), { ...peer, ...found }));
       if (found) await context.introduce({ ...peer, ...found });
       return announce(signal, peer);
     },
@@ -71,8 +76,9 @@ export function peerCommands(
     },
     async setTableReplication(request) {
       // Enabling creates the table on each peer.
-      if (request.enabled) context.hold.check();
-      await setTableReplication(cluster, await peers.list(), request, context);
+      const listed = await peers.list();
+      if (request.enabled) await Promise.all(listed.map(context.confirm)).then(() => context.hold.check());
+      await setTableReplication(cluster, listed, request, context);
       return {};
     },
   };

@@ -10,6 +10,7 @@ import {
   retry,
   STAMP_BYTES,
   STAMP_OFFSET,
+  stampOf,
   WalshipError,
 } from '@walship/wire-protocol';
 import { announceCopy, sendBlock, type TablePart } from '../copying/stored-edits.js';
@@ -19,6 +20,7 @@ import { digestOfRow } from './digests.js';
 import type { OwnRegion } from './own-region.js';
 import { CALL_TIMEOUT_MS, type Remote } from './remote.js';
 import { type RowPair, readPairs, type Side } from './rows.js';
+import { versionId } from './trace.js';
 
 /** Set in a stamp's server number, it makes one that no server has. */
 const NO_SERVER = 1n << 31n;
@@ -76,6 +78,12 @@ export function announceMending(link: Link, peer: Peer, signal: AbortSignal): Pr
   return persist(() => announceCopy(link, peer, signal), signal);
 }
 
+/** Changes an edit's stamp to one that follows it, and that comes before whatever any server stamps next. */
+export function stampJustAfter(block: Buffer, edit: number): void {
+  const stamp = (BigInt(`0x${stampOf(block, edit)}`) | NO_SERVER) + 1n;
+  block.write(stamp.toString(16).padStart(2 * STAMP_BYTES, '0'), edit + STAMP_OFFSET, 'hex');
+}
+
 function persist(send: () => Promise<void>, signal: AbortSignal): Promise<void> {
   const deadlineMs = performance.now() + CALL_TIMEOUT_MS;
   return retry(send, { signal, when: () => performance.now() < deadlineMs });
@@ -84,8 +92,8 @@ function persist(send: () => Promise<void>, signal: AbortSignal): Promise<void> 
 function writeMirrorEdit({ key, ours, theirs = NO_BYTES, newestStamp }: RowPair, out: BlockBuilder): void {
   const [wanted, found] = [versionsOf(ours), versionsOf(theirs)];
   const edit = out.beginEdit(key);
-  const stamp = (BigInt(`0x${newestStamp.toString('hex')}`) | NO_SERVER) + 1n;
-  out.buffer.write(stamp.toString(16).padStart(2 * STAMP_BYTES, '0'), edit + STAMP_OFFSET, 'hex');
+  newestStamp.copy(out.buffer, edit + STAMP_OFFSET);
+  stampJustAfter(out.buffer, edit);
   for (const [version, { family, qualifier, timestamp }] of found) {
     if (!wanted.has(version)) out.addCell(CellType.deleteVersion, family, qualifier, NO_BYTES, timestamp);
   }
@@ -98,5 +106,5 @@ function writeMirrorEdit({ key, ours, theirs = NO_BYTES, newestStamp }: RowPair,
 
 function versionsOf(row: Buffer): Map<string, Cell> {
   const cells = row.length > 0 ? decodeCells(row, 0) : [];
-  return new Map(cells.map((cell) => [`${cell.timestamp}:${cell.family}:${cell.qualifier.toString('latin1')}`, cell]));
+  return new Map(cells.map((cell) => [versionId(cell), cell]));
 }

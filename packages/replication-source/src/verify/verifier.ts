@@ -24,6 +24,7 @@ import { compareRange, matchRange } from './ranges.js';
 import { Remote, RemoteClusters } from './remote.js';
 import { announceMending, type Mending, mirrorEdits, sendMending, storedEdits } from './repair.js';
 import { compareRows, describeRows, type Side } from './rows.js';
+import { traceRows } from './trace.js';
 
 export interface VerifierOptions {
   readonly rpc: RpcServer;
@@ -70,10 +71,17 @@ export class Verifier {
     };
   }
 
-  get peerHandlers(): Handlers<'matchRange' | 'describeRows'> {
+  get peerHandlers(): Handlers<'matchRange' | 'describeRows' | 'traceRows'> {
     return {
       matchRange: async (request, body) => matchRange((await this.#side(request)).region, request, body),
       describeRows: async (request) => describeRows(await this.#side(request), request),
+      traceRows: async (request) => {
+        const { inbound } = this.#options;
+        const rows = await traceRows((await this.#side(request)).region, request.keys);
+        // A path is recorded before its first edit is applied, so in this order each row's is listed.
+        await inbound.refresh();
+        return { rows, paths: inbound.knownPaths() };
+      },
     };
   }
 

@@ -1,15 +1,20 @@
 import { type RequestOf, type ResponseOf, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
 import type { Connections } from '../cluster-peer/connections.js';
-import { type Receivers, type ReceiversOptions, walshipReceivers } from '../cluster-peer/receivers.js';
+import { type Receiver, type Receivers, type ReceiversOptions, walshipReceivers } from '../cluster-peer/receivers.js';
+import type { Claimant } from '../lineage/claimant.js';
 
 /** Carries watermarks to one peer cluster. It connects on first use, and again on a use after `close`. */
 export class Courier {
   readonly #options: ReceiversOptions;
+  readonly #claimant: Claimant;
   readonly #timeoutMs: number;
+  /** The server that has admitted this one. */
+  #greeted: Receiver<Connections> | undefined;
   #receivers: Receivers<Connections> | undefined;
 
-  constructor(options: ReceiversOptions, timeoutMs: number) {
+  constructor(options: ReceiversOptions, claimant: Claimant, timeoutMs: number) {
+    this.#claimant = claimant;
     this.#options = options;
     this.#timeoutMs = timeoutMs;
   }
@@ -24,10 +29,12 @@ export class Courier {
     const receivers = this.#receivers;
     const receiver = await receivers.next(0, signal);
     const { clusterId, connection } = receiver;
-    const message = await compose(clusterId);
-    signal.throwIfAborted();
     const timer = setTimeout(() => receivers.replace(receiver, 'it did not answer'), this.#timeoutMs);
     try {
+      if (this.#greeted !== receiver) await this.#claimant.contact(receiver, { acknowledged: [] }, signal);
+      this.#greeted = receiver;
+      const message = await compose(clusterId);
+      signal.throwIfAborted();
       const answer = await abortable(connection.call('watermarks', { ...message, clusterId }), signal);
       if (!Number.isSafeInteger(answer.sequence) || !Number.isSafeInteger(answer.clockMs)) {
         throw new WalshipError('BAD_FRAME', 'The peer answered watermarks with something else. Check its version.');

@@ -2,6 +2,7 @@ import type { Session } from '@walship/coord';
 import type { Handlers } from '@walship/wire-protocol';
 import type { SourceHost } from '../host.js';
 import type { InboundPaths } from '../inbound.js';
+import type { Senders } from '../lineage/senders.js';
 import type { Members } from '../members.js';
 import type { PeerStore } from '../peers/peer-store.js';
 import { updateLedger } from './ledger.js';
@@ -13,18 +14,26 @@ export interface WatermarkHandlersContext {
   readonly members: Members;
   readonly peers: PeerStore;
   readonly inbound: InboundPaths;
+  readonly senders: Senders;
   readonly clusterId: string;
   host(): SourceHost;
 }
 
 export function watermarkHandlers(
   context: WatermarkHandlersContext,
-): Handlers<'watermarks' | 'settleWrites' | 'forgetSource'> {
-  const { session, members, peers, inbound, clusterId, host } = context;
+): Handlers<'watermarks' | 'callRoll' | 'settleWrites' | 'forgetSource'> {
+  const { session, members, peers, inbound, senders, clusterId, host } = context;
   return {
     async watermarks(message, _body, { signal }) {
       checkMessage(message, clusterId);
-      const { sender, kind } = message;
+      const { sender, kind, contact } = message;
+      if (contact)
+        return {
+          sequence: 0,
+          clockMs: 0,
+          hasUnreachedPeer: false,
+          contact: await senders.answer(sender, contact, signal),
+        };
       const ledger = await updateLedger(session, (ledger) =>
         takeMessage(ledger, message, (ms) => host().isFarAhead(ms)),
       );
@@ -39,6 +48,7 @@ export function watermarkHandlers(
       );
       return { sequence: ledger.senders.get(sender)?.sequence ?? 0, clockMs, hasUnreachedPeer };
     },
+    callRoll: async ({ servers, newcomer }) => ({ rival: await senders.rollCall.findRival(servers, newcomer) }),
     async settleWrites() {
       await inbound.refresh();
       const throughMs = host().advanceClock(inbound.floorMs());

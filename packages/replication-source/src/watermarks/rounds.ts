@@ -3,6 +3,7 @@ import type { Session } from '@walship/coord';
 import { type LogEnd, type Peer, type RequestOf, WalshipError } from '@walship/wire-protocol';
 import { awaitReplication } from '../barrier.js';
 import type { SourceHost } from '../host.js';
+import { Claimant } from '../lineage/claimant.js';
 import type { Hold } from '../lineage/hold.js';
 import type { Members } from '../members.js';
 import type { CredentialFor } from '../peers/credentials.js';
@@ -167,7 +168,11 @@ export class Rounds {
 
   #courier(clusterKey: string, verify: (found: FoundCluster) => Promise<void>): Courier {
     const { retryMsMax, shipTimeoutMs } = this.#context.settings;
-    return new Courier({ clusterKey, credentialFor: this.#context.credentialFor, retryMsMax, verify }, shipTimeoutMs);
+    return new Courier(
+      { clusterKey, credentialFor: this.#context.credentialFor, retryMsMax, verify },
+      new Claimant(this.#context, clusterKey),
+      shipTimeoutMs,
+    );
   }
 }
 

@@ -1,5 +1,6 @@
 import type { KeyRange } from '../key-range.js';
 import type { Method } from './method.js';
+import type { LogMark } from './regions.js';
 
 /**
  * Makes a write apply once, however often it is sent: a random client id, a number that rises with each of that
@@ -39,6 +40,8 @@ export interface WriteRequest extends RegionRequest {
 export interface WriteResponse {
   /** The edits whose condition failed, by index. */
   readonly skipped?: readonly number[];
+  /** Given for replicated edits: a place in the server's log that they lie before. */
+  readonly mark?: LogMark;
 }
 
 export interface Column {

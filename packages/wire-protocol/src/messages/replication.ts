@@ -1,5 +1,7 @@
 import { WalshipError, type WireError } from '../errors.js';
+import type { Contact, ContactAnswer } from './contact.js';
 import type { Method, Nothing } from './method.js';
+import type { LogMark } from './regions.js';
 
 /** Families by table. An empty list means all of that table's. */
 export type TableFamilies = Readonly<Record<string, readonly string[]>>;
@@ -370,6 +372,8 @@ export interface ReplicationMethods {
     { readonly isFound: boolean }
   >;
   sinkStatus: Method<Nothing, SinkStatus>;
+  /** Has those of a sender's `servers` that stand by here make contact again. Gives one whose cluster lacks `newcomer`. */
+  callRoll: Method<{ readonly servers: readonly string[]; readonly newcomer: string }, { readonly rival?: string }>;
   /** Reads the watermarks anew, and answers once all that it will ever stamp up to `throughMs` is in its log. */
   settleWrites: Method<Nothing, { readonly throughMs: number }>;
   /** Waits up to `waitMs` for its own log to be delivered through `mark`, or its end, and inherited logs wholly. */
@@ -403,6 +407,8 @@ export interface ReplicationMethods {
       readonly wayBack?: Watermark;
       /** The sender's own cluster key, by which the receiver can refill a damaged file from it. */
       readonly key?: string;
+      /** Goes with an inquiry, which then asks nothing else. */
+      readonly contact?: Contact;
     },
     {
       /** The highest that the receiver has had. */
@@ -411,11 +417,19 @@ export interface ReplicationMethods {
       readonly clockMs: number;
       /** The receiver has a peer that may be the sender, and that has not heard of its link. */
       readonly hasUnreachedPeer: boolean;
+      readonly contact?: ContactAnswer;
     }
   >;
   /** From another cluster. Body: the blocks, joined. Those not refused are durable when it answers. */
   replicate: Method<
-    { readonly clusterId: string; readonly blocks: readonly ReplicatedBlock[]; readonly deflated?: boolean },
-    { readonly refused: readonly BlockRefusal[] }
+    {
+      readonly clusterId: string;
+      readonly blocks: readonly ReplicatedBlock[];
+      readonly deflated?: boolean;
+      /** How far the sending server's own log has got. */
+      readonly mark?: LogMark;
+    },
+    /** The edits lie before `marks` in the receiver's logs. */
+    { readonly refused: readonly BlockRefusal[]; readonly marks?: readonly LogMark[] }
   >;
 }

@@ -2,7 +2,7 @@ import type { KeyRange } from '../key-range.js';
 import type { FamilySchema } from '../schema.js';
 import type { RegionRequest } from './data.js';
 import type { Method } from './method.js';
-import type { LogEnd } from './replication.js';
+import type { LogEnd, Watermark } from './replication.js';
 
 /** The part of a table that is compared: families that are in the peer's scope, and alike on both sides. */
 export interface ComparedTable {
@@ -94,4 +94,9 @@ export interface VerifyMethods {
     RowsRequest & { readonly clockMs: number; readonly withCells: boolean },
     { readonly clockMs: number; readonly cells?: readonly Buffer[] }
   >;
+  /**
+   * For each row, the versions that show. Each is an edit with the stamp that it was written under, and with a digest in
+   * place of its value. `paths` are all those on which edits are known to have come to the cluster.
+   */
+  traceRows: Method<RowsRequest, { readonly rows: readonly Buffer[]; readonly paths: readonly Watermark[] }>;
 }

@@ -32,6 +32,7 @@ const METHOD_ROLES: Record<MethodName, readonly Role[]> = {
   watermarks: REPLICATE,
   matchRange: REPLICATE,
   describeRows: REPLICATE,
+  traceRows: REPLICATE,
 
   createTable: ADMIN,
   alterTable: ADMIN,
@@ -72,6 +73,7 @@ const METHOD_ROLES: Record<MethodName, readonly Role[]> = {
   settleWrites: CLUSTER,
   queueStatus: CLUSTER,
   sinkStatus: CLUSTER,
+  callRoll: CLUSTER,
   setAsideHere: CLUSTER,
   awaitDelivery: CLUSTER,
 };

@@ -1,9 +1,10 @@
 /** The type of each field of each request. A handler may take these on trust, and judges only what they mean. */
 import { refuse, shown } from '../errors.js';
+import type { Contact } from '../messages/contact.js';
 import type { Column, Condition, Nonce, ReadOptions } from '../messages/data.js';
 import type { FamilyChange } from '../messages/master.js';
 import type { MethodName, RequestOf } from '../messages/methods.js';
-import type { RegionAddress } from '../messages/regions.js';
+import type { LogMark, RegionAddress } from '../messages/regions.js';
 import { type LogEnd, NO_WATERMARK, type ReplicatedBlock, type Watermark } from '../messages/replication.js';
 import type { ComparedTable } from '../messages/verify.js';
 import { COMPRESSIONS } from '../schema.js';
@@ -12,6 +13,7 @@ import { fields, listOf, mapOf, oneOf, optional, orNull, type Shape, shape } fro
 const NAME_LENGTH_MAX = 1024;
 const ID_LENGTH_MAX = 128;
 const PATH_LENGTH_MAX = 256;
+const MARKS_MAX = 1024;
 /** The last that a `Date` can show. */
 const TIME_MS_MAX = 8.64e15;
 
@@ -83,6 +85,17 @@ const family = fields<FamilyChange>({
 });
 
 const mark = fields<LogEnd>({ file: count, offset: count });
+const logMark = fields<LogMark>({ server: name, file: count, offset: count });
+const logMarks = listOf(logMark, 0, MARKS_MAX);
+const contact = fields<Contact>({
+  mark: logMark,
+  members: listOf(name),
+  excuses: listOf(name, 0, 2),
+  verdict: optional(fields<NonNullable<Contact['verdict']>>({ held: logMarks, lacked: logMarks })),
+  acknowledged: logMarks,
+  waitMs: optional(amount),
+  rollCall: optional(name),
+});
 const watermark = fields<Watermark>({
   path,
   throughMs: shape(
@@ -190,6 +203,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   }),
   setAsideHere: fields({ id: name, identity: name, change: name }),
   sinkStatus: fields({}),
+  callRoll: fields({ servers: listOf(name), newcomer: name }),
   settleWrites: fields({}),
   awaitDelivery: fields({
     id: name,
@@ -207,8 +221,9 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
     watermarks: listOf(watermark),
     wayBack: optional(watermark),
     key: optional(text),
+    contact: optional(contact),
   }),
-  replicate: fields({ clusterId: name, blocks: listOf(block), deflated: optional(flag) }),
+  replicate: fields({ clusterId: name, blocks: listOf(block), deflated: optional(flag), mark: optional(logMark) }),
 
   planVerify: fields({ id: name, table: optional(name) }),
   awaitCatchUp: fields({ id: name, link: optional(count), marks: optional(mapOf(mark)) }),
@@ -217,6 +232,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   repairRows: fields({ id: name, ...rows }),
   mirrorRows: fields({ id: name, ...rows, states: listOf(text) }),
   matchRange: fields({ ...compared, ...range, cuts: listOf(bytes), digestKey: bytes }),
+  traceRows: fields(rows),
   describeRows: fields({ ...rows, clockMs: time, withCells: flag }),
 };
 

@@ -113,6 +113,7 @@ function inboundCalls(clusterId: string, nowMs: number, random: Random): Call[] 
     ['watermarks', { ...news, wayBack: { path: [clusterId, ANNOUNCER], throughMs: nowMs } }],
     ['forgetSource', { clusterId: ORIGIN }],
     ['matchRange', { ...COMPARED, ...RANGE, cuts: [latin1('b')], digestKey: Buffer.alloc(16) }, Buffer.alloc(32)],
+    ['traceRows', ROWS],
     ['describeRows', { ...ROWS, clockMs: nowMs, withCells: true }],
   ];
 }

@@ -1,0 +1,127 @@
+/** A peer cluster that went back is refilled by itself. */
+import { expect, test } from 'vitest';
+import { compact, horizonPasses, settle, startSite } from './convergence-sites.js';
+import { backUp, keptSite, restart, restartAdopted, restore, snapshotOf } from './lineage-sites.js';
+import type { Site } from './replication-sites.js';
+
+/** Deletes rows, and compacts until no marker tells of it. */
+async function deleteForGood(site: Site, ...rows: string[]) {
+  for (const row of rows) await site.db.table('t').delete(row);
+  await horizonPasses(site);
+  await expect.poll(async () => (await compact(site)).filter((type) => type !== 'put')).toEqual([]);
+}
+
+test('an idle link refills it, removes what is gone here, and leaves what others wrote', async () => {
+  const [upstream, other, a, first] = await Promise.all([startSite(), startSite(), startSite(), keptSite()]);
+  await Promise.all([upstream.shipTo(a), other.shipTo(first), a.shipTo(first)]);
+  await Promise.all([upstream.put('forwarded'), other.put('others'), first.put('own'), a.put('kept'), a.put('gone')]);
+  await a.put('shared');
+  await first.db.table('t').put('shared', { 'g:own': 'x' });
+  await settle(upstream, other, a);
+  const [b, backup] = await backUp(first);
+  await a.put('later');
+  await deleteForGood(a, 'forwarded', 'gone');
+  await a.db.table('t').delete('shared', ['f:q']);
+  await deleteForGood(a);
+
+  const restored = await restore(b, backup);
+  await expect.poll(() => restored.rows()).toEqual(['kept', 'later', 'others', 'own', 'shared']);
+  await a.admin.waitForReplication('1');
+  expect((await restored.db.table('t').get('shared'))?.cells).toMatchObject([{ family: 'g' }]);
+  expect(await a.status()).toMatchObject({ lagMs: 0, error: null, warning: null });
+});
+
+test('after a hot snapshot and a restart of the sender, it has lag and is waited for until it is whole', async () => {
+  const [first, b] = await Promise.all([keptSite(), keptSite()]);
+  await first.shipTo(b);
+  await first.put('early');
+  await settle(first);
+  const snapshot = await snapshotOf(b);
+  await first.put('late');
+  await settle(first);
+  await first.cluster.close();
+  const restored = await restore(b, snapshot);
+  await restored.admin.disableTable('t');
+
+  const a = await restart(first);
+  await expect.poll(async () => (await a.status()).warning).toMatch(/went back in time.*being refilled/);
+  expect((await a.status()).lagMs).toBeGreaterThan(0);
+  await expect(a.admin.waitForReplication('1', { timeoutMs: 100 })).rejects.toMatchObject({ code: 'TIMEOUT' });
+  await restored.admin.enableTable('t');
+  await a.admin.waitForReplication('1');
+  expect(await restored.rows()).toEqual(['early', 'late']);
+});
+
+test('the first wait after it is back covers the refill, however rarely the sender looks', async () => {
+  const settings = { 'replication.source.sleepforretries': 60_000, 'walship.replication.watermark.interval': 60_000 };
+  const [a, first] = await Promise.all([startSite({ settings, servers: 2 }), keptSite()]);
+  await a.shipTo(first);
+  const [b, backup] = await backUp(first);
+  await a.put('x');
+  await settle(a);
+  const restored = await restore(b, backup);
+  await a.admin.waitForReplication('1');
+  expect(await restored.rows()).toEqual(['x']);
+});
+
+test('a restart is no reason for a refill', async () => {
+  const warnings: string[] = [];
+  const logger = { info() {}, warn: (_: object, message: string) => void warnings.push(message), error() {} };
+  const [a, b] = await Promise.all([startSite({ logger }), keptSite({ servers: 2 })]);
+  await a.shipTo(b);
+  await a.put('x');
+  await settle(a);
+  await b.cluster.servers[0].crash();
+  await a.put('y');
+  await settle(a);
+  await restart(b);
+  await settle(a);
+  expect(warnings.join()).not.toMatch(/refill/);
+});
+
+test("in a two-way pair the held peer's own writes stay, and its onward peer ends right", async () => {
+  const [a, first, c] = await Promise.all([startSite(), keptSite(), startSite()]);
+  await Promise.all([a.shipTo(first, 'b'), first.shipTo(a, 'a'), first.shipTo(c, 'c')]);
+  await a.put('gone');
+  await settle(a, first);
+  const [b, backup] = await backUp(first);
+  await Promise.all([a.put('a later'), b.put('b later')]);
+  await settle(a, b);
+  await deleteForGood(a, 'gone');
+
+  const held = await restore(b, backup);
+  await expect.poll(async () => (await held.status('a')).isHeld).toBe(true);
+  await held.put('b unshipped');
+  await a.admin.waitForReplication('b');
+  expect([await held.rows(), await a.rows()]).toEqual([
+    ['a later', 'b later', 'b unshipped'],
+    ['a later', 'b later'],
+  ]);
+
+  const adopted = await restartAdopted(held);
+  await settle(adopted, a);
+  const rows = await adopted.rows();
+  expect([await a.rows(), await c.rows()]).toEqual([rows, rows]);
+  for (const id of ['a', 'c'])
+    await expect.poll(() => adopted.status(id)).toMatchObject({ error: null, warning: null });
+});
+
+test('a refill leaves what the peer keeps longer than its source, and what a truncate took only here', async () => {
+  const [a, first] = await Promise.all([
+    startSite({ tables: ['t', 'emptied'] }),
+    keptSite({ tables: ['t', 'emptied'] }),
+  ]);
+  await first.admin.alterTable('t', { families: { f: { versions: 3 } } });
+  await a.shipTo(first);
+  for (const timestamp of [1, 2]) await a.db.table('t').put('x', { 'f:q': 'v' }, { timestamp });
+  await a.put('old', 'emptied');
+  await settle(a);
+  const [b, backup] = await backUp(first);
+  await a.admin.truncateTable('emptied');
+  await a.put('y');
+  await deleteForGood(a);
+
+  const restored = await restore(b, backup);
+  await a.admin.waitForReplication('1');
+  expect([(await restored.cells()).length, await restored.rows('emptied')]).toEqual([3, ['old']]);
+});
