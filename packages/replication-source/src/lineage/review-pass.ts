@@ -171,7 +171,7 @@ export class ReviewPass {
     // Asked after the reading, since what is missing here may have been lost a moment ago.
     const [losses, fresh] = await Promise.all([host.history.losses(), host.tables()]);
     const isUnchanged =
-      losses.at(-1)?.id === historyOf(this.#peer).lossSeen &&
+      (losses.length === 0 || losses.at(-1)?.id === historyOf(this.#peer).lossSeen) &&
       fresh.some(({ incarnation, version }) => incarnation === schema?.incarnation && version === schema.version);
     if (!isUnchanged) throw new WalshipError('BUSY', `Table ${compared.table} has just changed. It is compared again.`);
 
