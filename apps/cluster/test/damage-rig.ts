@@ -6,6 +6,7 @@ import { parseClusterKey, Session } from '@walship/coord';
 import { scratchFolder } from '@walship/testkit';
 import { expect, onTestFinished } from 'vitest';
 import { type ClusterOptions, type LocalCluster, startCluster } from '../src/index.js';
+import { initSecurity } from '../src/security/authority.js';
 
 export const SCOPED = { f: { replicationScope: 1 } } as const;
 export const keyOf = (n: number) => `row${`${n}`.padStart(4, '0')}`;
@@ -22,8 +23,9 @@ export class Site {
 
   constructor(readonly options: ClusterOptions) {}
 
-  static async start(options: ClusterOptions = {}, families: Families = SCOPED) {
+  static async start(options: ClusterOptions = {}, families: Families = SCOPED, isSecured = false) {
     const site = new Site(options);
+    if (isSecured) await initSecurity(site.securityDir, [], Date.now() + 86_400_000);
     onTestFinished(async () => {
       await site.cluster.close();
       site.#folder[Symbol.dispose]();
@@ -35,6 +37,10 @@ export class Site {
 
   get dataDir() {
     return this.#folder.path;
+  }
+
+  get securityDir() {
+    return join(this.dataDir, 'security');
   }
 
   get table() {

@@ -1,8 +1,10 @@
-import { readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { archiveSink } from '@walship/sink-archive';
 import { scratchFolder } from '@walship/testkit';
 import { expect, test } from 'vitest';
+import { addHolder } from '../src/security/holders.js';
+import { installPeerCredential } from '../src/security/peer-credentials.js';
 import { flip, keyOf, like, partsOf, SCOPED, Site, startPair } from './damage-rig.js';
 
 const rowsShipped = async ({ db }: Site) =>
@@ -165,6 +167,18 @@ test('a peer that never got the rows, or was emptied, is no source', async () =>
   expect(await a.repair()).toMatchObject({ isSound: false, problems: [like(/truncated/), like(/--accept-loss/)] });
 });
 
+test('a peer that was not sent the stored data is a source only for what was written after it was added', async () => {
+  const [a, b] = await Promise.all([Site.start(), Site.start()]);
+  const old = await a.fill();
+  await a.db.admin.addPeer('1', { clusterKey: b.cluster.key, copyData: false });
+  const young = await a.fill();
+  flip(old, '<150>');
+  expect(await a.repair()).toMatchObject({ isSound: false, problems: [like(/COPY_DATA/), like(/--accept-loss/)] });
+  flip(old, '=150>');
+  flip(young, '<150>');
+  expect(await a.repair()).toMatchObject({ isSound: true, mended: [{ file: young }] });
+});
+
 test("a one-way peer's own writes are not taken over", async () => {
   const { a, b } = await startPair();
   await b.table.put(`${keyOf(150)}-theirs`, { 'f:q': 'ghost' });
@@ -183,6 +197,26 @@ test("a file that a split's daughters share is mended for each", async () => {
   await a.restart(() => flip(file, partsOf(file).lastFilter));
   expect(await a.repair()).toMatchObject({ isSound: true, mended: [{ file }, { file }] });
   expect([await a.rows(), a.files('damaged').length]).toEqual([rows, 1]);
+});
+
+test('with TLS, a repair asks for a credential that may read the peer, and works once it has one', async () => {
+  const [a, b] = await Promise.all([Site.start(), Site.start({}, SCOPED, true)]);
+  const install = async (role: 'replicate' | 'admin') => {
+    const file = join(b.dataDir, `${role}.credential`);
+    await addHolder(b.securityDir, { name: `a-${role}`, role, expiresAtMs: Date.now() + 86_400_000 }, file);
+    mkdirSync(a.securityDir, { recursive: true });
+    await installPeerCredential(a.securityDir, b.cluster.key, file);
+  };
+  await install('replicate');
+  await a.db.admin.addPeer('1', { clusterKey: b.cluster.key });
+  flip(await a.fill(), '<150>');
+  await a.db.admin.waitForReplication('1');
+  expect(await a.repair(true)).toMatchObject({
+    lost: [],
+    problems: [like(/walship credential install/), like(/Nothing/)],
+  });
+  await install('admin');
+  await expect.poll(() => a.repair()).toMatchObject({ isSound: true, lost: [] });
 });
 
 test('an archive refills puts and deletes, unless it is damaged itself', async () => {

@@ -160,6 +160,16 @@ test('a missing file fails only the reads of its region, until it is put back', 
   expect(await site.rows()).toHaveLength(301);
 });
 
+test('a file that was deleted while it was open is reported, and written again with no source', async () => {
+  const site = await Site.start(UNSCRUBBED);
+  const file = await site.fill(1500);
+  const sound = readFileSync(file);
+  rmSync(file);
+  expect(await site.db.admin.scrub()).toMatchObject({ damage: [{ file, offset: null, problem: 'it is missing' }] });
+  expect(await site.repair()).toMatchObject({ isSound: true, lost: [], notes: [like(/wrote it again/)] });
+  expect(readFileSync(file).equals(sound)).toBe(true);
+});
+
 test('a file of a newer format is no damage, and no repair touches it', async () => {
   const site = await Site.start(UNSCRUBBED);
   const file = await site.fill();

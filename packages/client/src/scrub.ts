@@ -99,7 +99,9 @@ async function* scrubTable(
         continue;
       }
       yield {
-        problems: [`Region ${id} of table ${table} was not checked: ${messageOf(error)} Scrub again once it serves.`],
+        problems: [
+          `Region ${id} of table ${table} was not checked: ${messageOf(error)} Put that right, and scrub again.`,
+        ],
       };
     }
     giveUpAtMs = undefined;

@@ -7,6 +7,8 @@ export interface RefillRequest {
   readonly family: string;
   /** In order, and apart from each other. */
   readonly ranges: readonly KeyRange[];
+  /** No edit that is wanted is stamped earlier. */
+  readonly fromMs: number;
   /** The source must have heard of every edit that the region now holds with a stamp up to this millisecond. */
   readonly throughMs: number;
   /** Given if a file cannot be opened, so that nothing says what it held: the oldest stamp known of the region. */

@@ -1,4 +1,5 @@
 /** Finds, for each family of a damaged region, a source that has all that the damage took. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Hole, Mend, Refill, Store, Superseded } from '@walship/store';
 import {
   BlockBuilder,
@@ -66,10 +67,15 @@ export function mayHold({ families }: Hole, family: string): boolean {
 
 async function refillFamily(search: RefillSearch, family: string, holes: readonly Hole[]): Promise<FamilyRefill> {
   const { store, mend, oldestMs, from, signal } = search;
-  const witnesses = holes.flatMap((hole) => witnessesOf(store, hole, family));
+  const witnesses: Buffer[] = [];
+  for (const hole of holes) {
+    witnesses.push(...witnessesOf(store, hole, family));
+    await nextTurn();
+  }
   const request: RefillRequest = {
     ...{ schema: store.schema, family, from, signal },
     ranges: unionOfRanges([...holes, ...witnesses.map((row): KeyRange => ({ start: row, stop: keyAfter(row) }))]),
+    fromMs: holes.reduce((earliest, hole) => Math.min(earliest, hole.oldestMs), Infinity),
     throughMs: holes.reduce((latest, { newestMs }) => Math.max(latest, newestMs), 0),
     ...(holes.some(({ families }) => !families) && { blind: { oldestMs } }),
   };

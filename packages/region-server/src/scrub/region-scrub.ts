@@ -87,12 +87,14 @@ export class RegionScrub {
   }
 
   /** When a file should be checked next. Half of the period is left for the check to wait its turn and finish. */
-  dueAtMs({ name, writtenAtMs }: CheckedFile, periodMs: number): number {
+  dueAtMs({ name, writtenAtMs, oldestMs }: CheckedFile, periodMs: number): number {
     const { checkedAtMs } = this.#checks.get(name) ?? {};
     const lastMs = checkedAtMs ?? writtenAtMs;
     // A time in the future means that the clock was set back, and must not put the check off.
     if (lastMs > Date.now() + FIRST_CHECK_MS) return 0;
-    const dueAtMs = lastMs + Math.min(periodMs / 2, checkedAtMs === undefined ? FIRST_CHECK_MS : Infinity);
+    // One that cannot be opened costs nothing to try, and somebody may have put it back.
+    const isDueSoon = checkedAtMs === undefined || oldestMs === undefined;
+    const dueAtMs = lastMs + Math.min(periodMs / 2, isDueSoon ? FIRST_CHECK_MS : Infinity);
     return Math.min(dueAtMs, this.#suspects.get(name) ?? Infinity);
   }
 

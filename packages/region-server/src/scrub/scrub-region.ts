@@ -20,13 +20,23 @@ export async function scrubRegion(
   region: RegionScrub,
   request: ScrubRequest,
 ): Promise<ScrubResult> {
-  const { files } = region.store.integrity;
+  const { integrity } = region.store;
+  const { files } = integrity;
+  const notes: string[] = [];
   let bytesChecked = 0;
-  for (const { name } of files) {
+  const check = async (name: string): Promise<void> => {
     for await (const bytes of region.check(name, { resumes: false })) {
       context.signal.throwIfAborted();
       bytesChecked += bytes;
     }
+  };
+  for (const { name } of files) {
+    await check(name);
+    if (!request.repair || !(await integrity.putBack(name))) continue;
+    notes.push(
+      `Store file ${join(region.options.folder, name)} had been deleted. The server still had it open, and wrote it again.`,
+    );
+    await check(name);
   }
   // A store that is closed has no files, which must not pass for a clean result.
   const checkServing = (): void => {
@@ -35,20 +45,21 @@ export async function scrubRegion(
   };
   checkServing();
   await region.save();
-  const outcome = request.repair && region.damage.length > 0 ? await repair(context, region, request) : {};
+  // A kill just after a repair leaves its scratch files behind.
+  if (region.damage.length === 0) await clearScratch(context, region);
+  const outcome: Repair = request.repair && region.damage.length > 0 ? await repair(context, region, request) : {};
   checkServing();
-  const nothing = { mended: [], lost: [], problems: [], notes: [] };
-  return { ...nothing, ...outcome, filesChecked: files.length, bytesChecked, damage: region.damage };
+  const nothing = { mended: [], lost: [], problems: [] };
+  notes.push(...(outcome.notes ?? []));
+  return { ...nothing, ...outcome, notes, filesChecked: files.length, bytesChecked, damage: region.damage };
 }
 
 async function repair(context: ScrubContext, region: RegionScrub, request: ScrubRequest): Promise<Repair> {
   const { store, options } = region;
-  const scratch = join(context.dataDir, 'refills', options.region);
   // An earlier owner that was paused must not write among this attempt's files.
-  const mend = await store.beginMend(join(scratch, randomBytes(4).toString('hex')));
-  const clear = (): Promise<void> => rm(scratch, { recursive: true, force: true }).catch(() => {});
+  const mend = await store.beginMend(join(scratchOf(context, region), randomBytes(4).toString('hex')));
   try {
-    await clear();
+    await clearScratch(context, region);
     const refills = await refillFamilies({ ...context, from: request.from, store, mend, oldestMs: region.oldestMs });
     const lacking = refills.filter(({ source }) => source === undefined);
     if (lacking.length > 0 && (!request.acceptLoss || lacking.some(({ mustWait }) => mustWait))) {
@@ -59,9 +70,17 @@ async function repair(context: ScrubContext, region: RegionScrub, request: Scrub
     if (!options.isServing()) throw error;
     return { problems: [`Region ${options.region} was not repaired: ${messageOf(error)} Run the repair again.`] };
   } finally {
-    await clear();
     await mend.close();
+    await clearScratch(context, region);
   }
+}
+
+function scratchOf({ dataDir }: ScrubContext, { options }: RegionScrub): string {
+  return join(dataDir, 'refills', options.region);
+}
+
+function clearScratch(context: ScrubContext, region: RegionScrub): Promise<void> {
+  return rm(scratchOf(context, region), { recursive: true, force: true }).catch(() => {});
 }
 
 function obstacles(table: string, lacking: readonly FamilyRefill[]): string[] {

@@ -5,6 +5,7 @@ import { accountOf } from '../copying/account.js';
 import { intersect } from '../copying/key-set.js';
 import { readRecords } from '../copying/records.js';
 import { deliveredThrough } from '../watermarks/ledger.js';
+import { PEERS } from '../znodes.js';
 import type { RefillContext } from './sources.js';
 
 /** How long a link may go on failing before a repair stops waiting for it. */
@@ -29,7 +30,7 @@ export async function awaitDelivered(
     isOwed = await isOwedCopy(context, request, peer);
     if (isOwed) taker.doubt(`Peer '${peer.id}' is still owed a copy of those rows.`);
   }
-  if (!peer.copyData)
+  if (!peer.copyData && (await mayPredate(context, request, peer)))
     taker.doubt(`Peer '${peer.id}' has COPY_DATA => false, so it may never have been sent those rows.`);
   return isOwed;
 }
@@ -71,4 +72,11 @@ async function isOwedCopy({ session, peers }: RefillContext, request: RefillRequ
   }
   if (!copy || copy.isPrecaution || intersect(copy.left, ranges).length === 0) return false;
   return copy.whole.includes(family) || (copy.kind === 'resync' && copy.sinceMs < throughMs);
+}
+
+/** Whether a wanted edit may be from before the family came into the peer's scope. Any change may have brought it in. */
+async function mayPredate({ session }: RefillContext, { schema, fromMs }: RefillRequest, peer: Peer): Promise<boolean> {
+  const changedAtMs = (await session.stat(`${PEERS}/${peer.id}`))?.mtime ?? Infinity;
+  const scopedAtMs = schema.scopedAt ? (schema.alteredAtMs ?? Infinity) : 0;
+  return Math.max(fromMs, schema.createdAtMs) < Math.max(changedAtMs, scopedAtMs);
 }

@@ -93,7 +93,7 @@ async function readFeeder(
     if (key === undefined) throw new WalshipError('UNREACHABLE', 'It has not told this one its key.');
     return await remotes.using(key, read);
   } catch (cause) {
-    const next = `Repair again once it can, with --from KEY if it has another key. If it is gone for good, run: forget_source '${id}'.`;
+    const next = `Repair again once it can, with --from KEY if it has another key. With TLS, it needs a credential installed here. If it is gone for good, run: forget_source '${id}'.`;
     const message = `Cluster ${id}, which feeds this one, cannot be read: ${messageOf(cause)} ${next}`;
     throw new WalshipError('UNREACHABLE', message, { cause });
   }

@@ -48,6 +48,10 @@ export class RemoteClusters {
         throw new WalshipError('UNREACHABLE', `Cannot reach the cluster at ${key}: ${reason}`, { kind: 'fatal' });
       });
       return await work(cluster);
+    } catch (error) {
+      // The operator may be about to install another credential.
+      if (isWalshipError(error, 'FORBIDDEN')) cluster = undefined;
+      throw error;
     } finally {
       if (--opened.users === 0 && cluster) opened.timer = setTimeout(() => void this.#drop(key), IDLE_MS).unref();
       else if (opened.users === 0) void this.#drop(key);

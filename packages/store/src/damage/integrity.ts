@@ -1,12 +1,17 @@
+import { dirname } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type FileFault, intersectRanges } from '@walship/wire-protocol';
 import type { Contents, HeldFile } from '../contents.js';
-import { damageError } from '../file/format.js';
+import { syncFolder } from '../disk.js';
+import { damageError, MISSING } from '../file/format.js';
 import { StoreFile } from '../file/store-file.js';
 import { openStoreFile } from '../file/unopened-file.js';
 import type { StoreHost } from '../host.js';
 import type { StoreOptions } from '../store.js';
 import { checkSegment } from './check.js';
 import { covers, type Damage, damageFrom, joined } from './damage.js';
+
+const COPY_BYTES = 256 * 1024;
 
 export interface CheckedFile {
   readonly name: string;
@@ -82,6 +87,29 @@ export class Integrity {
     }
   }
 
+  /** Writes a file again that was deleted while it was open, from its descriptor. Gives whether it was such a one. */
+  async putBack(name: string): Promise<boolean> {
+    const { disk } = this.#host;
+    const held = this.#contents.files.find((each) => each.name === name);
+    const file = held?.file;
+    if (!(file instanceof StoreFile) || !held?.damage.some(({ fault }) => fault.problem === MISSING)) return false;
+    const copy = await disk.promises.open(file.path, 'wx', 0o600);
+    try {
+      const bytes = Buffer.allocUnsafe(COPY_BYTES);
+      // Once the file is closed, its descriptor may be another's.
+      for (let offset = 0; held.file === file && this.#contents.files.includes(held); await nextTurn()) {
+        const length = disk.readSync(file.fd, bytes, 0, bytes.length, offset);
+        if (length === 0) break;
+        offset += disk.writeSync(copy.fd, bytes, 0, length, offset);
+      }
+      await copy.datasync();
+    } finally {
+      await copy.close();
+    }
+    await syncFolder(disk, dirname(file.path));
+    return true;
+  }
+
   async *#checkSegments(held: HeldFile, file: StoreFile, from: number): AsyncGenerator<CheckStep> {
     const handle = await this.#host.disk.promises.open(file.path, 'r');
     try {
@@ -114,7 +142,9 @@ export class Integrity {
     const known = held.damage;
     const found = joined(faults.flatMap((fault) => damageFrom(held, fault, this.#options.range) ?? []));
     held.damage = [...kept, ...found.filter((damage) => !covers(kept, damage))];
-    for (const damage of found) if (!covers(known, damage)) this.#options.onDamage(damage);
+    // A long stretch of damage is found a segment at a time, and is told once.
+    const isNew = (damage: Damage): boolean => !covers(known, damage) && !kept.some(({ end }) => end === damage.offset);
+    for (const damage of found.filter(isNew)) this.#options.onDamage(damage);
     if (known.length > 0 !== held.damage.length > 0) this.#onChange();
   }
 }

@@ -24,6 +24,8 @@ export const MAGIC = 0x57535354;
 export const VERSION = 1;
 /** No checksum covers the version, so one above this is taken for damage. */
 export const VERSION_MAX = 127;
+/** The `problem` of a file that is not there. */
+export const MISSING = 'it is missing';
 export const FOOTER_BYTES = 21;
 export const TRAILER_BYTES = 5;
 /** Set in a frame's kind, beside its codec, if it is a block of plain edits only. */

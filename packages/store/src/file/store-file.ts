@@ -15,6 +15,7 @@ import {
   FOOTER_BYTES,
   faultIn,
   MAGIC,
+  MISSING,
   TRAILER_BYTES,
   tooNew,
   unpackFrame,
@@ -276,6 +277,6 @@ function openToRead(disk: Disk, path: string): number {
     return disk.openSync(path, 'r');
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-    throw damageError({ path, offset: 0, problem: 'it is missing', isWhole: true });
+    throw damageError({ path, offset: 0, problem: MISSING, isWhole: true });
   }
 }
