@@ -79,6 +79,19 @@ servingCommand('server', 'run one region server in this process')
   .option('--port-offset <n>', 'added to the ports that the configuration fixes', parsed(port(0)), 0)
   .action(async (options) => (await import('./commands/server.js')).server(options));
 
+servingCommand('recover', "with the servers stopped, rebuild a lost or outdated coordinator from the cluster's data")
+  .option('--dry-run', 'say what was found, and change nothing')
+  .option('--accept-loss', 'open what a missing or damaged log or file keeps closed')
+  .action(async (options) => (await import('./commands/recover.js')).recover(options));
+
+servingCommand('adopt', 'with the servers stopped, say what a copied or restored data folder is')
+  .requiredOption(
+    '--as <what>',
+    'clone: a new cluster with no peers; original: the cluster itself',
+    parsed(oneOf('clone', 'original')),
+  )
+  .action(async (options) => (await import('./commands/adopt.js')).adopt(options));
+
 servingCommand('rest', "serve a cluster over HTTP, in the JSON dialect of HBase's REST gateway")
   .option('--port <port>', 'the port to listen on; 0 takes a free one (default: 8080)', parsed(port(0)))
   .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')

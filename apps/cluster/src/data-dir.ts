@@ -4,39 +4,55 @@ import { link, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/p
 import { dirname, join, resolve } from 'node:path';
 import { decodeClusterId, encodeClusterId, isCoordError, type Session } from '@walship/coord';
 import { syncAncestors, syncFolder } from '@walship/wal';
+import { shellWord } from '@walship/wire-protocol';
 import { codeOf, oneLine, SetupError } from './errors.js';
 
-const FORMAT = 1;
+/** Format 1 had no manifest beside it. */
+const FORMAT = 2;
 const IDENTITY_FILE = 'cluster.json';
 const CLUSTER_ID_PATH = '/hbaseid';
 
 /** Which cluster a data folder belongs to. */
-interface Identity {
+export interface Identity {
   readonly clusterId: string;
   /** Where the cluster was first started. Only messages use it, since a coordinator may change its address. */
   readonly firstKey: string;
   readonly hostsCoordinator: boolean;
   /** Whether `hbaseid` was seen to hold the id. From then on, a coordinator without it is the wrong one. */
   readonly isRegistered: boolean;
+  /** Not stored: whether the file has an earlier format. */
+  readonly needsUpgrade?: boolean;
 }
 
 export function coordinatorDir(dataDir: string): string {
   return join(dataDir, 'coordinator');
 }
 
+export function recoverCommand(dataDir: string, key = 'KEY'): string {
+  return `walship recover --data ${shellWord(dataDir)} --cluster ${shellWord(key)}`;
+}
+
 /** False for a folder whose cluster lives on another's coordinator: a new one would know nothing of it. */
-export async function mayHostCoordinator(dataDir: string): Promise<boolean> {
+export async function mayHostCoordinator(dataDir: string, key?: string): Promise<boolean> {
   const identity = await readIdentity(dataDir);
   if (!identity?.isRegistered) return true;
   if (identity.hostsCoordinator && !existsSync(coordinatorDir(dataDir))) {
     const cause = `${coordinatorDir(dataDir)} is missing, and the cluster's tables and peers were recorded there`;
-    throw new SetupError('BAD_DATA_DIR', `${cause}. Restore it from a copy.`);
+    throw new SetupError('BAD_DATA_DIR', `${cause}. Rebuild it with: ${recoverCommand(dataDir, key)}`);
   }
   return identity.hostsCoordinator;
 }
 
 /** Undefined for a folder that no server has used. */
 export async function readIdentity(dataDir: string): Promise<Identity | undefined> {
+  const identity = await findIdentity(dataDir);
+  if (identity !== null) return identity;
+  const cause = `${join(dataDir, IDENTITY_FILE)} is damaged, or was not written by walship`;
+  throw new SetupError('BAD_DATA_DIR', `${cause}. Restore it from a copy, or run walship recover.`);
+}
+
+/** Undefined if the file is absent, and null if it is damaged. */
+export async function findIdentity(dataDir: string): Promise<Identity | undefined | null> {
   const path = join(dataDir, IDENTITY_FILE);
   let stored: Partial<Identity> & { format?: number };
   try {
@@ -47,13 +63,12 @@ export async function readIdentity(dataDir: string): Promise<Identity | undefine
     stored = {};
   }
   const { format = 0, ...identity } = stored;
-  if (format === FORMAT && typeof identity.clusterId === 'string') return identity as Identity;
-  throw new SetupError(
-    'BAD_DATA_DIR',
-    format > FORMAT
-      ? `${path} has format ${format}, and this version reads format ${FORMAT}. Upgrade walship.`
-      : `${path} is damaged, or was not written by walship. Restore it from a copy.`,
-  );
+  if (format > FORMAT) {
+    const message = `${path} has format ${format}, and this version reads format ${FORMAT}. Upgrade walship.`;
+    throw new SetupError('BAD_DATA_DIR', message);
+  }
+  const isWhole = format > 0 && typeof identity.clusterId === 'string';
+  return isWhole ? { ...(identity as Identity), needsUpgrade: format < FORMAT } : null;
 }
 
 /** Reads a file that another host may have just created or replaced. */
@@ -81,7 +96,10 @@ export async function claimDataDir(dataDir: string, session: Session, key: strin
 
   if (!identity && hasData) {
     const cause = `The data folder ${dataDir} holds data but no ${IDENTITY_FILE}`;
-    throw new SetupError('BAD_DATA_DIR', `${cause}. Restore that file, or give walship a folder of its own.`);
+    throw new SetupError(
+      'BAD_DATA_DIR',
+      `${cause}. Restore that file, run walship recover, or give walship a folder of its own.`,
+    );
   }
   if (!identity && registeredId) {
     const cause = `The cluster at ${key} already exists, and ${dataDir} is not its data folder`;
@@ -93,9 +111,13 @@ export async function claimDataDir(dataDir: string, session: Session, key: strin
   if (registeredId !== identity.clusterId) {
     const found = registeredId ? `${key} is cluster ${registeredId}` : `the coordinator has no cluster at ${key}`;
     const cause = `The data folder ${dataDir} belongs to cluster ${identity.clusterId}, first started at ${identity.firstKey}`;
-    throw new SetupError('WRONG_DATA_DIR', `${cause}, but ${found}. Use that cluster's coordinator and parent znode.`);
+    const remedy = registeredId ? '.' : `, or if that is lost, rebuild it with: ${recoverCommand(dataDir, key)}`;
+    throw new SetupError(
+      'WRONG_DATA_DIR',
+      `${cause}, but ${found}. Use that cluster's coordinator and parent znode${remedy}`,
+    );
   }
-  if (!identity.isRegistered) await publish(dataDir, { ...identity, isRegistered: true }, rename);
+  if (!identity.isRegistered) await writeIdentity(dataDir, { ...identity, isRegistered: true });
   return identity.clusterId;
 }
 
@@ -129,9 +151,13 @@ async function createIdentity(dataDir: string, firstKey: string): Promise<Identi
   return (await readIdentity(dataDir)) as Identity;
 }
 
+export function writeIdentity(dataDir: string, identity: Identity): Promise<void> {
+  return publish(dataDir, identity, rename);
+}
+
 async function publish(
   dataDir: string,
-  identity: Identity,
+  { needsUpgrade: _, ...identity }: Identity,
   putInPlace: (from: string, to: string) => Promise<void>,
 ): Promise<void> {
   const draft = join(dataDir, `.${IDENTITY_FILE}.${randomUUID()}`);

@@ -6,6 +6,9 @@ export type SetupErrorCode =
   // The data folder cannot be used with this cluster key.
   | 'WRONG_DATA_DIR'
   | 'BAD_DATA_DIR'
+  | 'OUTDATED_STATE'
+  | 'DATA_LOST'
+  | 'SERVERS_RUNNING'
   | 'BAD_SECURITY_DIR'
   | 'CANNOT_LISTEN'
   | 'NO_COORDINATOR'

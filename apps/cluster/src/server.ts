@@ -17,6 +17,7 @@ import { securityDir } from './security/folder.js';
 import { openGate } from './security/folder-gate.js';
 import { readPeerCredential } from './security/peer-credentials.js';
 import { keepZnodesProtected, PUBLIC_ZNODES } from './security/znodes.js';
+import { refuseOutdated, upgradeFolder } from './start-checks.js';
 import { VERSION } from './version.js';
 
 /** How long a clean stop waits for a coordinator that it cannot reach. */
@@ -73,8 +74,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   try {
     const keyText = formatClusterKey(key);
     const clusterId = await claimDataDir(dataDir, session, keyText);
+    await refuseOutdated(session, keyText, dataDir, disk);
     if (gate) keepZnodesProtected(session, gate, logger);
     const neighbours = await endDeadSessions({ key, dataDir, login });
+    await upgradeFolder(session, dataDir);
     const rpc = await RpcServer.listen({ host, port: shifted(settings['hbase.regionserver.port']), gate });
     releases.push(() => rpc.close());
 

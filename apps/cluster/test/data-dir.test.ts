@@ -71,7 +71,7 @@ test('a refusal touches neither the folder nor the coordinator', async () => {
 });
 
 test.each([
-  ['{"format":2}', /has format 2, and this version reads format 1/],
+  ['{"format":3}', /has format 3, and this version reads format 2/],
   ['{"form', /is damaged/],
   ['null', /is damaged/],
   [undefined, /holds data but no cluster.json/],

@@ -2,7 +2,7 @@
  * A killed server's session lives on until it times out, and its regions and queues wait for that. Each server leaves
  * its session's credentials in the data folder, so that the next one on the same machine can end it at once.
  */
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -30,6 +30,8 @@ interface SessionNote {
   readonly server: string;
   readonly machine: string;
   readonly pid: number;
+  /** Tells the server's own data folder from a copy, which has this note too. */
+  readonly folderId?: string;
   readonly credentials: Credentials;
 }
 
@@ -38,8 +40,9 @@ function notesFolder(dataDir: string): string {
 }
 
 export async function noteSession(dataDir: string, server: string, { credentials }: Session): Promise<void> {
-  const note: SessionNote = { server, machine: hostname(), pid: process.pid, credentials };
   await mkdir(notesFolder(dataDir), { recursive: true, mode: 0o700 });
+  const folderId = await folderIdOf(dataDir);
+  const note: SessionNote = { server, machine: hostname(), pid: process.pid, folderId, credentials };
   await writeFile(join(notesFolder(dataDir), server), encodeNode(note), { mode: 0o600 });
 }
 
@@ -53,6 +56,22 @@ export function removeSessionNote(dataDir: string, server: string): Promise<void
  */
 export async function endDeadSessions(place: Place): Promise<string[]> {
   return endThoseDead(place, await readdir(notesFolder(place.dataDir)).catch(() => []));
+}
+
+/** The servers that run on this machine and on this very folder. */
+export async function runningServers(dataDir: string): Promise<string[]> {
+  const running: string[] = [];
+  for (const server of await readdir(notesFolder(dataDir)).catch(() => [])) {
+    const note = await readNote(join(notesFolder(dataDir), server));
+    if (note?.machine !== hostname() || (note.folderId && note.folderId !== (await folderIdOf(dataDir)))) continue;
+    if ((await isRunning(note.pid)) && !(await hasLeftItsPort(server, undefined))) running.push(server);
+  }
+  return running;
+}
+
+async function folderIdOf(dataDir: string): Promise<string> {
+  const { dev, ino } = await stat(dataDir, { bigint: true });
+  return `${dev}:${ino}`;
 }
 
 /** A server that seemed alive when `successor` started may have been on its way out, so this looks a few more times. */
@@ -98,8 +117,8 @@ function readNote(path: string): Promise<SessionNote | undefined> {
 
 async function isRunning(pid: number): Promise<boolean> {
   // A dead process keeps its id until it is reaped, which for an orphan can be late or never. Linux shows that state.
-  const stat = await readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '');
-  if (/\) [ZX] [^)]*$/.test(stat)) return false;
+  const state = await readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '');
+  if (/\) [ZX] [^)]*$/.test(state)) return false;
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -5,7 +5,7 @@ import { Coordinator, decodeNode, encodeClusterId, parseClusterKey, Session } fr
 import { scratchFolder, TcpProxy } from '@walship/testkit';
 import { RpcServer } from '@walship/wire-protocol';
 import { expect } from 'vitest';
-import { type Disk, type Inbound, RegionServer, type RegionServerSettings } from '../src/index.js';
+import { compareLineage, type Disk, type Inbound, RegionServer, type RegionServerSettings } from '../src/index.js';
 import { noReplication } from '../src/replication-hooks.js';
 
 export interface ServerChoices {
@@ -51,6 +51,8 @@ export class Rig {
       return ending;
     };
     this.#cleanUps.push(() => crash().then(() => link.close()));
+    // No crash may leave the coordinator and the folder looking as if one had gone back.
+    expect(await compareLineage(session, this.dataDir, disk)).toBe('agreed');
     const note = (_fields: object, message: string) => void this.errors.push(message);
     server = await RegionServer.start({
       session,

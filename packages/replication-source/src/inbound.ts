@@ -2,8 +2,14 @@ import { Reconciler, type Session } from '@walship/coord';
 import type { HorizonStatus, Watermark } from '@walship/wire-protocol';
 import { PeerStore } from './peers/peer-store.js';
 import { horizonOf } from './watermarks/horizon.js';
-import { emptyLedger, readLedger, updateLedger } from './watermarks/ledger.js';
+import { emptyLedger, holdingPaths, readLedger, updateLedger } from './watermarks/ledger.js';
 import { FULL_DOUBT, takeSurprise } from './watermarks/receive.js';
+
+interface InboundHooks {
+  onError(error: unknown): void;
+  /** Copies the watermarks into the data folder, once the server runs. */
+  recordInFolder(): Promise<void> | undefined;
+}
 
 /** One server's view of the watermarks. All its answers come from one reading, so the horizon never outruns a path. */
 export class InboundPaths {
@@ -15,13 +21,18 @@ export class InboundPaths {
   /** By joined path, so that a burst of writes shares one update. */
   readonly #recording = new Map<string, Promise<void>>();
 
-  constructor(session: Session, onError: (error: unknown) => void) {
+  constructor(session: Session, { onError, recordInFolder }: InboundHooks) {
     this.#session = session;
     const peerStore = new PeerStore(session);
     this.#reconciler = new Reconciler(
       session,
       async (watcher) => {
         const [ledger, peers] = await Promise.all([readLedger(session, watcher), peerStore.list(watcher)]);
+        const hasNewPath = holdingPaths(ledger).some(
+          ({ path }) => this.#ledger.paths.get(path.join())?.isForgotten !== false,
+        );
+        // A recovered cluster that had forgotten a path would drop the markers that its edits must still meet.
+        if (hasNewPath) void recordInFolder()?.catch(onError);
         this.#ledger = ledger;
         this.#horizon = horizonOf(ledger, peers);
       },

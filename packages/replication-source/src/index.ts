@@ -3,5 +3,6 @@ export type { DeadLogs, SourceHost } from './host.js';
 export { withRefill } from './lineage/refill.js';
 export { adoptAsOriginal } from './lineage/sender-record.js';
 export { readAllQueues, type StoredQueue } from './queues/stored-queue.js';
+export { giveUpLogs, listPeers, peersWithLostLogs, restartReplication } from './recovery.js';
 export { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings } from './settings.js';
 export { ReplicationSource, type ReplicationSourceOptions } from './source.js';

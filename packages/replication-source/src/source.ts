@@ -33,6 +33,7 @@ import { VerifyNotes } from './verify/notes.js';
 import { Verifier } from './verify/verifier.js';
 import { watermarkHandlers } from './watermarks/handlers.js';
 import { Timekeeper } from './watermarks/timekeeper.js';
+import { WATERMARKS } from './znodes.js';
 
 export interface ReplicationSourceOptions {
   /** The session that holds the server's membership. */
@@ -86,7 +87,10 @@ export class ReplicationSource {
     this.#peers = new PeerStore(session);
     this.#store = new QueueStore(session, rpc.name);
     this.#hold = new Hold({ ...options, key: options.cluster.key });
-    this.inbound = new InboundPaths(session, (error) => logger.warn({}, `Cannot read watermarks: ${messageOf(error)}`));
+    this.inbound = new InboundPaths(session, {
+      onError: (error) => logger.warn({}, `Cannot read watermarks: ${messageOf(error)}`),
+      recordInFolder: () => this.#running?.host.history.recordInFolder(WATERMARKS),
+    });
     const host = (): SourceHost => (this.#running as Running).host;
     this.senders = new Senders({ session, members: new Members(session, options.cluster), host });
     const parts = { peers: this.#peers, inbound: this.inbound, hold: this.#hold };

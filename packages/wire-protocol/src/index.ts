@@ -51,5 +51,6 @@ export * from './rpc/seats.js';
 export * from './rpc/server.js';
 export * from './schema.js';
 export * from './server-name.js';
+export * from './shell-word.js';
 export * from './stamp.js';
 export * from './words.js';

@@ -91,10 +91,10 @@ export class Supervisor {
 
   async #provideCoordinator(): Promise<void> {
     const { dataDir, ownHost } = this.#options;
-    const [address, ...others] = this.#key.hosts;
-    if (others.length > 0 || !(isLoopback(address.host) || address.host === ownHost)) return;
+    const [address] = this.#key.hosts;
+    if (!isThisMachines(this.#key, ownHost)) return;
     if (!(await isListening(address))) {
-      if (!(await mayHostCoordinator(dataDir))) {
+      if (!(await mayHostCoordinator(dataDir, this.key))) {
         return this.#awaitCoordinator(`The data folder ${dataDir} uses a coordinator that it does not host`);
       }
       if (await this.#startCoordinator(address.host)) return;
@@ -147,7 +147,12 @@ export class Supervisor {
   }
 }
 
-async function isListening({ host, port }: Address): Promise<boolean> {
+/** Whether the embedded coordinator may serve a key here. */
+export function isThisMachines({ hosts }: ClusterKey, ownHost: string | undefined): boolean {
+  return hosts.length === 1 && (isLoopback(hosts[0].host) || hosts[0].host === ownHost);
+}
+
+export async function isListening({ host, port }: Address): Promise<boolean> {
   if (port === 0) return false;
   const socket = connect(port, host);
   try {

@@ -8,8 +8,9 @@ import type { Catalog } from './catalog.js';
 import type { MasterContext } from './context.js';
 
 const INTERVAL_MS = 60_000;
-/** Past this many files, the manifest starts afresh from a snapshot. */
+/** Past either of these, the manifest starts afresh from a snapshot. */
 const MANIFEST_FILES_MAX = 100;
+const MANIFEST_AGE_MS_MAX = 3_600_000;
 
 type Trashed = TrashRecord & { readonly id: string };
 
@@ -22,6 +23,7 @@ export class Sweeper {
   readonly #catalog: Catalog;
   readonly #changes: Mutex;
   readonly #reconciler: Reconciler;
+  #renewedAtMs = performance.now();
 
   constructor(context: MasterContext, catalog: Catalog, changes: Mutex) {
     this.#context = context;
@@ -48,8 +50,18 @@ export class Sweeper {
     await this.#sweepFiles(trash.filter(({ file }) => file !== undefined));
     await this.#sweepLogs();
     await deadLogs.trimPastLogs();
-    if ((await state.manifest.files()).length > MANIFEST_FILES_MAX) await state.snapshot();
+    await this.#renewManifest();
     await state.keepReserve();
+  }
+
+  /** A new snapshot also replaces a manifest that has been damaged or deleted, before it is needed. */
+  async #renewManifest(): Promise<void> {
+    const { state } = this.#context;
+    const files = await state.manifest.files();
+    const isOld = performance.now() - this.#renewedAtMs > MANIFEST_AGE_MS_MAX;
+    if (!isOld && files.length <= MANIFEST_FILES_MAX && files.some(({ isSnapshot }) => isSnapshot)) return;
+    await state.snapshot();
+    this.#renewedAtMs = performance.now();
   }
 
   /** Leaves out what a live server is still seeing to. */

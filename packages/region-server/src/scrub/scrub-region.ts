@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Hole, Mend } from '@walship/store';
 import { describeRows, messageOf, type ScrubRequest, type ScrubResult, WalshipError } from '@walship/wire-protocol';
-import { keepDamaged } from './damaged-folder.js';
+import { keepDamaged } from '../state/damaged-folder.js';
 import { type FamilyRefill, mayHold, type RefillSearch, refillFamilies } from './family-refill.js';
 import type { RegionScrub } from './region-scrub.js';
 

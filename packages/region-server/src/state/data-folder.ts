@@ -26,8 +26,9 @@ export function tableFolderName({ name, incarnation }: TableSchema): string {
   return `${name.slice(name.indexOf(':') + 1)}-${incarnation}`;
 }
 
-export function isTableFolderName(name: string): boolean {
-  return /-[0-9a-f]{16}$/.test(name);
+/** When the table of a folder was created or truncated. Zero for any other name. */
+export function incarnationTimeOf(folderName: string): number {
+  return Number.parseInt(/-([0-9a-f]{12})[0-9a-f]{4}$/.exec(folderName)?.[1] ?? '0', 16);
 }
 
 /** New at each call, since an opening that failed is tried again at the same epoch. */

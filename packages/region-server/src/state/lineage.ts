@@ -1,6 +1,10 @@
 /** The coordinator and the data folder each keep a mark of how far the other has got, and a server compares them. */
+
+import fs from 'node:fs';
 import { isCoordError, type Session } from '@walship/coord';
-import type { Manifest } from './manifest.js';
+import { LogFolder } from '@walship/wal';
+import { incarnationTimeOf, listFolder, tablesFolder } from './data-folder.js';
+import { Manifest, type ManifestDisk } from './manifest.js';
 import { paths } from './records.js';
 import { commit, createNode, readNode } from './znodes.js';
 
@@ -15,8 +19,7 @@ export interface LineageRecord {
   readonly recorded: number;
 }
 
-/** `unmarked` is a new cluster, or one that a release without a manifest wrote last. */
-export type Lineage = 'agreed' | 'unmarked' | 'coordinatorBehind' | 'folderBehind';
+export type Lineage = 'agreed' | 'coordinatorBehind' | 'folderBehind';
 
 export function revisionOf({ term }: Pick<LineageRecord, 'term'>, version: number): number {
   return term * REVISIONS_PER_TERM + version;
@@ -40,12 +43,31 @@ export async function openLineage(session: Session): Promise<LineageRecord> {
 }
 
 /** Changes nothing. Other servers may be at work meanwhile, so each mark is read before what it is held against. */
-export async function compareLineage(session: Session, manifest: Manifest): Promise<Lineage> {
+export async function compareLineage(session: Session, dataDir: string, disk: ManifestDisk = fs): Promise<Lineage> {
+  const manifest = new Manifest(dataDir, disk);
   const folderRevision = await manifest.revision();
   await session.sync();
   const node = await readNode<LineageRecord>(session, paths.lineage);
   if (folderRevision > (node ? revisionOf(node.value, node.version) : 0)) return 'coordinatorBehind';
-  if (!node) return 'unmarked';
+  if (!node) return (await hasNewerFiles(session, dataDir, disk)) ? 'coordinatorBehind' : 'agreed';
   const { recorded } = node.value;
   return recorded <= folderRevision || recorded <= (await manifest.revision()) ? 'agreed' : 'folderBehind';
+}
+
+/**
+ * A folder without a manifest can still show a table or a log that is newer than any the coordinator knows of. It is
+ * listed first, since the coordinator hears of each before it appears there.
+ */
+async function hasNewerFiles(session: Session, dataDir: string, disk: ManifestDisk): Promise<boolean> {
+  const logs = new LogFolder({ root: dataDir, disk });
+  const [folders, owners] = await Promise.all([listFolder(disk, tablesFolder(dataDir)), logs.listOwners()]);
+  await session.sync();
+  const hasTables = (await session.stat(paths.incarnations))?.version;
+  const latest = hasTables ? await readNode<{ timeMs: number }>(session, paths.incarnations) : undefined;
+  const lastStart = (servers: string[]): number =>
+    Math.max(0, ...servers.map((server) => Number(/,\d+,(\d+)$/.exec(server)?.[1] ?? 0)));
+  return (
+    folders.some((name) => incarnationTimeOf(name) > (latest?.value.timeMs ?? 0)) ||
+    lastStart(owners) > lastStart(await session.childNames(paths.logs))
+  );
 }

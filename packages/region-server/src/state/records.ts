@@ -3,6 +3,7 @@ import type { LogPosition } from '@walship/wal';
 import type { Attributes, KeyRange, Predecessor, TableSchema } from '@walship/wire-protocol';
 
 export const paths = {
+  clusterId: '/hbaseid',
   master: '/master',
   /** Its version counts the servers ever started, which gives each the number that its stamps carry. */
   starts: '/starts',

@@ -37,6 +37,10 @@ export function nodeIn<T>(znodes: Znodes, path: string): T | undefined {
   return text === undefined ? undefined : decodeNode<T>(Buffer.from(text), path);
 }
 
+export function putIn(znodes: Znodes, path: string, value: object): void {
+  znodes.set(path, encodeNode(value).toString());
+}
+
 /** A function that gives a znode's children, by name. */
 export function childrenIn(znodes: Znodes): <T>(parent: string) => Map<string, T> {
   const names = new Map<string, string[]>();

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { Reconciler, type Session } from '@walship/coord';
-import { type Logger, messageOf, WalshipError } from '@walship/wire-protocol';
+import { type Logger, messageOf, shellWord, WalshipError } from '@walship/wire-protocol';
 import type { SourceHost } from '../host.js';
 import { CLUSTER_ID, SENDER } from '../znodes.js';
 import { identifyFolder, isSamePlace, type Place } from './place.js';
@@ -96,8 +96,4 @@ export class Hold extends EventEmitter<{ held: [] }> {
     this.#context.logger.error({}, this.message as string);
     this.emit('held');
   }
-}
-
-function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

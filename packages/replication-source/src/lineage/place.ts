@@ -52,7 +52,7 @@ export function isSamePlace(before: Place, now: Place): boolean {
 }
 
 /** A volume that is mounted again keeps its path, and a folder that is renamed its device. A snapshot keeps neither. */
-function isSameFolder(a: FolderIdentity | undefined, b: FolderIdentity | undefined): boolean {
+export function isSameFolder(a: FolderIdentity | undefined, b: FolderIdentity | undefined): boolean {
   if (!a || !b) return true;
   const isAsOld = !a.bornAtNs || !b.bornAtNs || a.bornAtNs === b.bornAtNs;
   return a.inode === b.inode && isAsOld && (a.path === b.path || a.device === b.device);

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type ClusterKey, formatClusterKey, type Session, type Watcher } from '@walship/coord';
 import { readNode, SENDER, updateNode } from '../znodes.js';
-import type { Place } from './place.js';
+import { identifyFolder, isSameFolder, type Place } from './place.js';
 
 export interface SenderRecord {
   /** Where it last ran without being held. */
@@ -21,6 +21,17 @@ export async function readSender(session: Session, watcher?: Watcher): Promise<S
 /** `change` may be called more than once. Resolves to whether it changed anything. */
 export function updateSender(session: Session, change: (record: SenderRecord) => SenderRecord): Promise<boolean> {
   return updateNode<SenderRecord>(session, SENDER, (record = {}) => change(record));
+}
+
+/** A folder that is itself recovered under a new key has not been copied, so it needs no adopting. */
+export async function confirmPlace(
+  session: Session,
+  { key, dataDir }: { key: string; dataDir: string },
+): Promise<void> {
+  const folder = await identifyFolder(dataDir);
+  await updateSender(session, (record) =>
+    record.place?.folder && isSameFolder(record.place.folder, folder) ? { ...record, place: { key, folder } } : record,
+  );
 }
 
 /**

@@ -8,6 +8,7 @@ import type { Hold } from '../lineage/hold.js';
 import { withLossesSeen } from '../lineage/lost-edits.js';
 import type { Members } from '../members.js';
 import { findSink, type Sinks } from '../sink-peer/sink-host.js';
+import { PEERS } from '../znodes.js';
 import type { CredentialFor } from './credentials.js';
 import { peekCluster, refuseSelf } from './identity.js';
 import { changedPeer, newPeer } from './peer-rules.js';
@@ -45,6 +46,8 @@ export function peerCommands(
   /** A server that joins after the listing reads the peers as it starts. One that dies instead ships nothing more. */
   const announce = async (signal: AbortSignal, peer?: Peer): Promise<object> => {
     await members.askAll('refreshPeers', {}, signal);
+    // After the queues exist, so that a coordinator from before them is known to be outdated.
+    await context.host().history.recordInFolder(PEERS);
     // Planned now, a copy is spared the tables that are empty, or not yet created, when the command returns.
     if (peer) await within(PLAN_MS_MAX, (timeUp) => context.plan(peer, timeUp)).catch(() => {});
     return {};

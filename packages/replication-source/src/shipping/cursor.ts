@@ -41,6 +41,8 @@ interface Flight {
   isCrowded: boolean;
 }
 
+const WITHOUT_THE_LOG = 'If there is no copy, stop the servers and run walship recover, which resyncs the peer.';
+
 /** Reads a log and ships it, several batches at a time. Any failure drops them all, and it starts over from `delivered`. */
 export class Cursor {
   /** Everything before this is acknowledged or filtered out. */
@@ -88,7 +90,8 @@ export class Cursor {
         stopped.removeEventListener('abort', abort);
       }
       if (stopped.aborted) return;
-      const message = messageOf(attempt.signal.reason);
+      const { reason } = attempt.signal;
+      const message = isDamage(reason) ? `${reason.message} ${WITHOUT_THE_LOG}` : messageOf(reason);
       this.#route.onError(message);
       this.error = message;
       this.#isProbing = true;

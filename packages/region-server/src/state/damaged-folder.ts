@@ -1,13 +1,18 @@
 import { copyFile, link, mkdir, open, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 
+/** What has been given up for damage is kept here, until an operator deletes it. */
+export function damagedFolder(dataDir: string): string {
+  return join(dataDir, 'damaged');
+}
+
 /**
- * Gives a store file a second name, durably, in `damaged/<its table's folder>/`. It then outlives the deletion of its
+ * Gives a file a second name, durably, in `damaged/<the name of its folder>/`. It then outlives the deletion of its
  * first, while a split's other daughter can go on using it. Gives the new path, or undefined if the file is missing.
  */
 export async function keepDamaged(dataDir: string, path: string): Promise<string | undefined> {
   if (!(await stat(path).catch(unless('ENOENT')))) return undefined;
-  const folder = join(dataDir, 'damaged', basename(dirname(path)));
+  const folder = join(damagedFolder(dataDir), basename(dirname(path)));
   const kept = join(folder, basename(path));
   await mkdir(folder, { recursive: true, mode: 0o700 });
   // Not every filesystem has hard links. A copy that a kill cut short is written again.

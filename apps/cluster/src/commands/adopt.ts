@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import { adoptAsOriginal } from '@walship/replication-source';
+import type { ConfigOptions } from '../config/load.js';
+import { readClusterId } from '../data-dir.js';
+import { SetupError } from '../errors.js';
+import { prepareRecovery, type Recovery, recoverCluster } from '../recovery.js';
+import { type StoppedCluster, withStoppedCluster } from '../stopped-cluster.js';
+
+interface AdoptCommand extends ConfigOptions {
+  readonly as: 'clone' | 'original';
+}
+
+/** A copy may have come without its coordinator, so both ways go through a recovery. */
+export async function adopt(options: AdoptCommand): Promise<void> {
+  await withStoppedCluster(options, async (cluster) => {
+    const recovery = await prepareRecovery(cluster);
+    if (recovery.losesData) {
+      throw new SetupError(
+        'DATA_LOST',
+        `Some data in ${cluster.dataDir} is missing or damaged. Run walship recover first.`,
+      );
+    }
+    console.log((await (options.as === 'clone' ? asClone : asOriginal)(cluster, recovery)).join('\n'));
+  });
+}
+
+async function asOriginal(cluster: StoppedCluster, recovery: Recovery): Promise<string[]> {
+  const { session, key, identity } = cluster;
+  const done = await recoverCluster(cluster, recovery, () => adoptAsOriginal(session, key));
+  return [...done, `${key} is now cluster ${identity.clusterId} itself. Start its servers, and never a copy of them.`];
+}
+
+async function asClone(cluster: StoppedCluster, recovery: Recovery): Promise<string[]> {
+  const { session, key, isEmbedded } = cluster;
+  const mayBeOriginals = key === cluster.identity.firstKey || recovery.plan.lineage === 'folderBehind';
+  if (!isEmbedded && mayBeOriginals && (await readClusterId(session))) {
+    const cause = `The znodes at ${key} may be those of the cluster that was copied`;
+    throw new SetupError('WRONG_DATA_DIR', `${cause}. Give the clone a key of its own, such as another parent znode.`);
+  }
+  const identity = { ...cluster.identity, clusterId: randomUUID(), firstKey: key };
+  const znodes = new Map([...recovery.plan.znodes].filter(([path]) => !path.startsWith('/replication')));
+  const done = await recoverCluster(
+    { ...cluster, identity },
+    { ...recovery, plan: { ...recovery.plan, znodes }, stalledPeers: [] },
+  );
+  return [...done, `${key} is now a cluster of its own, ${identity.clusterId}, with no peers. Start its servers.`];
+}

@@ -1,0 +1,37 @@
+/** What a server makes sure of before it changes anything in its data folder. */
+import type { Session } from '@walship/coord';
+import { awaitDeparture, compareLineage, type Disk, oldServers } from '@walship/region-server';
+import { readIdentity, recoverCommand, writeIdentity } from './data-dir.js';
+import { SetupError } from './errors.js';
+
+export async function refuseOutdated(session: Session, key: string, dataDir: string, disk?: Disk): Promise<void> {
+  const lineage = await compareLineage(session, dataDir, disk);
+  const recover = recoverCommand(dataDir, key);
+  if (lineage === 'coordinatorBehind') {
+    const cause = `The coordinator at ${key} is older than the data folder ${dataDir}, and does not know all that it holds`;
+    throw new SetupError(
+      'OUTDATED_STATE',
+      `${cause}. Put the current coordinator back, or rebuild it with: ${recover}`,
+    );
+  }
+  if (lineage === 'folderBehind') {
+    const cause = `The data folder ${dataDir} is older than the coordinator at ${key}, or has lost its manifest`;
+    throw new SetupError('OUTDATED_STATE', `${cause}. Put the current folder back, or run: ${recover}`);
+  }
+}
+
+/** Servers that keep no manifest would change the cluster behind its back. They refuse the folder once this is done. */
+export async function upgradeFolder(session: Session, dataDir: string): Promise<void> {
+  const identity = await readIdentity(dataDir);
+  if (!identity?.needsUpgrade) return;
+  const refuseOld = async (): Promise<void> => {
+    const servers = await awaitDeparture(session, dataDir, oldServers);
+    if (servers.length === 0) return;
+    const cause = `These servers run an older version of walship: ${servers.join(' ')}`;
+    throw new SetupError('SERVERS_RUNNING', `${cause}. Stop them all, and then start the new version.`);
+  };
+  await refuseOld();
+  await writeIdentity(dataDir, identity);
+  // One may have been starting just then.
+  await refuseOld();
+}

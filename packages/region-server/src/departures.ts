@@ -1,0 +1,36 @@
+/** Makes sure that servers are gone, before something is done that they must not see. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Session } from '@walship/coord';
+import { runningServers } from './dead-sessions.js';
+import { type MemberRecord, paths } from './state/records.js';
+import { readNode } from './state/znodes.js';
+
+const LOOK_INTERVAL_MS = 100;
+/** A dead server's session ends within its timeout, and one tick of ZooKeeper, which is at most half of that. */
+const TIMEOUTS_MAX = 1.5;
+
+export function registeredServers(session: Session): Promise<string[]> {
+  return session.sync().then(() => session.childNames(paths.servers));
+}
+
+/** Those of a release that keeps no manifest. */
+export async function oldServers(session: Session): Promise<string[]> {
+  const servers = await registeredServers(session);
+  const members = await Promise.all(servers.map((server) => readNode<MemberRecord>(session, paths.server(server))));
+  return servers.filter((_, index) => members[index] && !members[index].value.keepsManifest);
+}
+
+/** Gives the sessions of those that have died time to expire. Resolves to the servers that are still listed then. */
+export async function awaitDeparture(
+  session: Session,
+  dataDir: string,
+  list: (session: Session) => Promise<string[]>,
+): Promise<string[]> {
+  const deadlineMs = performance.now() + session.timeoutMs * TIMEOUTS_MAX;
+  for (;;) {
+    const servers = await list(session);
+    if (servers.length === 0 || performance.now() > deadlineMs) return servers;
+    if ((await runningServers(dataDir)).some((server) => servers.includes(server))) return servers;
+    await sleep(LOOK_INTERVAL_MS);
+  }
+}

@@ -1,0 +1,89 @@
+/** Decides what a stopped cluster's coordinator should hold. It changes nothing. */
+import fs from 'node:fs';
+import { isCoordError, type Session } from '@walship/coord';
+import { LogFolder } from '@walship/wal';
+import { isWalshipError, type LogMark, WalshipError } from '@walship/wire-protocol';
+import { checkTables, tablesIn } from '../state/check-tables.js';
+import { compareLineage, type Lineage } from '../state/lineage.js';
+import { Manifest, type RecordedState, type Znodes } from '../state/manifest.js';
+import { type LogProgressRecord, paths, RECORDED_ROOTS } from '../state/records.js';
+import { childrenIn, nodeIn, putIn, readZnodes } from '../state/znodes.js';
+import { type Survey, Surveyor } from './survey.js';
+
+export interface RecoveryPlan extends Survey {
+  /** How the coordinator stands to the folder. `coordinatorBehind` includes one that is empty or has lost znodes. */
+  readonly lineage: Lineage;
+  /** Whose record is taken for the truth. */
+  readonly source: 'coordinator' | 'manifest';
+  /** Set if that record is known to be outdated, so that anything written after it may be gone. */
+  readonly outdated?: { readonly recordedAtMs?: number };
+  readonly znodes: Znodes;
+  readonly tables: readonly { readonly name: string; readonly regions: number }[];
+  /** Whether a log can be read from a mark to its end. */
+  isReadableFrom(mark: LogMark): Promise<boolean>;
+}
+
+/** The id of the cluster whose manifest is in a folder, if one can be read there. */
+export async function recordedClusterId(dataDir: string): Promise<string | undefined> {
+  const recorded = await readManifest(dataDir);
+  return recorded instanceof Error ? undefined : recorded.clusterId;
+}
+
+export async function planRecovery(session: Session, dataDir: string): Promise<RecoveryPlan> {
+  const recorded = await readManifest(dataDir);
+  const current = await readZnodes(session, RECORDED_ROOTS);
+  const isWhole = current.has(paths.tables) && holdsTables(current, recorded);
+  const lineage = isWhole ? await compareLineage(session, dataDir) : 'coordinatorBehind';
+
+  const planOn = async (source: RecoveryPlan['source'], znodes: Znodes): Promise<RecoveryPlan> => {
+    const surveyor = new Surveyor(znodes, dataDir, new LogFolder({ root: dataDir }));
+    const tables = tablesIn(znodes).map(({ schema, regions }) => ({ name: schema.name, regions: regions.size }));
+    const isReadableFrom = (mark: LogMark): Promise<boolean> => surveyor.isReadableFrom(mark);
+    return { ...(await surveyor.survey()), lineage, source, znodes, tables, isReadableFrom };
+  };
+
+  if (recorded instanceof Error) {
+    if (!isWhole) throw recorded;
+    return { ...(await planOn('coordinator', current)), ...(lineage === 'coordinatorBehind' && { outdated: {} }) };
+  }
+  if (lineage === 'coordinatorBehind') return planOn('manifest', withoutUnflushed(recorded.znodes));
+  const plan = await planOn('coordinator', current);
+  if (lineage !== 'folderBehind' || plan.losses.length === 0) return plan;
+  // An older copy of the folder is whole by its own account, and full of holes by the coordinator's.
+  const outdated = { recordedAtMs: recorded.timeMs };
+  return { ...(await planOn('manifest', withoutUnflushed(recorded.znodes))), outdated };
+}
+
+/** Or why there is none to go by. */
+async function readManifest(dataDir: string): Promise<RecordedState | Error> {
+  const manifest = new Manifest(dataDir, fs);
+  const unusable = (cause: string): Error =>
+    new WalshipError('CORRUPT', `${cause} The coordinator cannot be rebuilt without it. Restore one of the two.`);
+  try {
+    return (await manifest.read()) ?? unusable(`There is no manifest in ${manifest.folder}.`);
+  } catch (error) {
+    if (!isWalshipError(error, 'CORRUPT')) throw error;
+    return unusable(error.message);
+  }
+}
+
+function holdsTables(current: Znodes, recorded: RecordedState | Error): boolean {
+  try {
+    for (const [path, text] of current) if (text !== '') nodeIn(current, path);
+    checkTables(current, recorded instanceof Error ? new Map() : recorded.znodes);
+    return true;
+  } catch (error) {
+    if (isWalshipError(error, 'CORRUPT') || isCoordError(error, 'FOREIGN_DATA')) return false;
+    throw error;
+  }
+}
+
+/** The manifest has a log's progress only as of a snapshot. Its end still holds, but any region may have written since. */
+function withoutUnflushed(recorded: Znodes): Znodes {
+  const znodes = new Map(recorded);
+  for (const server of childrenIn(znodes)(paths.logs).keys()) {
+    const progress = nodeIn<LogProgressRecord>(znodes, paths.progress(server));
+    if (progress) putIn(znodes, paths.progress(server), { end: progress.end } satisfies LogProgressRecord);
+  }
+  return znodes;
+}

@@ -1,0 +1,169 @@
+/** Reads all that a set of znodes relies on in the data folder, and finds what is missing or damaged. It changes nothing. */
+import fs, { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { unopenableReason } from '@walship/store';
+import { comparePositions, isDamage, type LogFolder, type LogPosition } from '@walship/wal';
+import type { KeyRange, LogMark } from '@walship/wire-protocol';
+import { LossFinder } from '../region/log-losses.js';
+import { tablesIn } from '../state/check-tables.js';
+import { listFolder, tableFolderName, tablesFolder } from '../state/data-folder.js';
+import type { Znodes } from '../state/manifest.js';
+import {
+  type LogProgressRecord,
+  paths,
+  type RegionRecord,
+  rangeOf,
+  type SealRecord,
+  type ServerLogRecord,
+  type TrashRecord,
+} from '../state/records.js';
+import { childrenIn, nodeIn } from '../state/znodes.js';
+
+const READ_BYTES = 4 * 1024 * 1024;
+const NO_END: LogPosition = { file: Number.POSITIVE_INFINITY, offset: 0 };
+
+/** Rows that may be gone, or may read as they did before. */
+export interface LostRange extends KeyRange {
+  readonly table: string;
+  /** The file that is at fault, by its name. */
+  readonly file: string;
+  readonly cause: 'missing' | 'damaged';
+  /** When the edits were written. A bound that is not known is absent. */
+  readonly fromMs?: number;
+  readonly untilMs?: number;
+}
+
+export interface Survey {
+  readonly losses: readonly LostRange[];
+  /** The seals that let the regions open: where a log's end is lost, or a region needs what cannot be read. */
+  readonly seals: ReadonlyMap<string, SealRecord>;
+  /** Paths in the tables' folder that nothing accounts for. They are never deleted. */
+  readonly strays: readonly string[];
+  /** The store files that cannot be opened, each with the znode that lists it. */
+  readonly storeFiles: readonly { readonly znode: string; readonly path: string }[];
+}
+
+interface SurveyedRegion {
+  readonly table: string;
+  readonly id: string;
+  readonly record: RegionRecord;
+}
+
+export class Surveyor {
+  readonly #znodes: Znodes;
+  readonly #dataDir: string;
+  readonly #logs: LogFolder;
+  readonly #ends = new Map<string, Promise<LogPosition>>();
+
+  constructor(znodes: Znodes, dataDir: string, logs: LogFolder) {
+    this.#znodes = znodes;
+    this.#dataDir = dataDir;
+    this.#logs = logs;
+  }
+
+  async survey(): Promise<Survey> {
+    const losses: LostRange[] = [];
+    const seals = new Map<string, SealRecord>();
+    const storeFiles: Survey['storeFiles'][number][] = [];
+    const histories = new Map<string, SurveyedRegion[]>();
+    for (const { schema, regions } of tablesIn(this.#znodes)) {
+      for (const [id, record] of regions) {
+        for (const file of record.files) {
+          const path = join(tablesFolder(this.#dataDir), tableFolderName(schema), file);
+          if (unopenableReason(path) === undefined) continue;
+          storeFiles.push({ znode: paths.region(schema.incarnation, id), path });
+          losses.push({
+            table: schema.name,
+            ...rangeOf(record),
+            file,
+            cause: existsSync(path) ? 'damaged' : 'missing',
+          });
+        }
+        const history = this.#logsOf(record)
+          .map(({ server }) => server)
+          .join('/');
+        if (!histories.has(history)) histories.set(history, []);
+        histories.get(history)?.push({ table: schema.name, id, record });
+      }
+    }
+    for (const regions of histories.values()) await this.#surveyLogs(regions, losses, seals);
+    for (const [server, { retired }] of childrenIn(this.#znodes)<ServerLogRecord>(paths.logs)) {
+      if (retired || seals.has(server) || (await this.#endOf(server)) !== NO_END) continue;
+      seals.set(server, { ...(await this.#lastReadable(server)), isLossAccepted: true });
+    }
+    return { losses, seals, storeFiles, strays: await this.#findStrays() };
+  }
+
+  /** Whether a log can be read from a mark to its end, as a peer's queue must. */
+  async isReadableFrom({ server, ...from }: LogMark): Promise<boolean> {
+    const end = await this.#endOf(server);
+    if (end === NO_END || comparePositions(from, end) > 0) return false;
+    for await (const part of this.#logs.salvage(server, from, end, READ_BYTES)) if (!('records' in part)) return false;
+    return true;
+  }
+
+  async #findStrays(): Promise<string[]> {
+    const tables = new Map(tablesIn(this.#znodes).map((table) => [tableFolderName(table.schema), table]));
+    const trash = [...childrenIn(this.#znodes)<TrashRecord>(paths.trash).values()];
+    const known = new Set(trash.map(({ folder, file = '' }) => join(folder, file)));
+    for (const [folder, { regions }] of tables) {
+      for (const { files } of regions.values()) for (const file of files) known.add(join(folder, file));
+    }
+    const root = tablesFolder(this.#dataDir);
+    const found: string[] = [];
+    for (const folder of await listFolder(fs, root)) {
+      if (tables.has(folder))
+        for (const file of await listFolder(fs, join(root, folder))) found.push(join(folder, file));
+      else found.push(folder);
+    }
+    return found.filter((path) => !known.has(path)).map((path) => join(root, path));
+  }
+
+  async #surveyLogs(regions: SurveyedRegion[], losses: LostRange[], seals: Map<string, SealRecord>): Promise<void> {
+    const finder = new LossFinder();
+    for (const { id, record } of regions) finder.watch(id, record.flushedSequence);
+    for (const { server, firstFile } of this.#logsOf(regions[0].record)) {
+      const end = await this.#endOf(server);
+      const progress = nodeIn<LogProgressRecord>(this.#znodes, paths.progress(server));
+      for await (const records of finder.read(this.#logs, { server, firstFile, end }, progress)) Array.from(records);
+      const isAccepted = nodeIn<SealRecord>(this.#znodes, paths.seal(server))?.isLossAccepted;
+      for (const { table, id, record } of isAccepted ? [] : regions) {
+        for (const { hole, ...times } of finder.losses.get(id) ?? []) {
+          const cause = hole.error.code === 'WAL_MISSING' ? 'missing' : 'damaged';
+          losses.push({ table, ...rangeOf(record), file: hole.error.file ?? server, cause, ...times });
+          if (end !== NO_END) seals.set(server, { ...end, isLossAccepted: true });
+        }
+      }
+      finder.losses.clear();
+    }
+  }
+
+  /** Those that its next owner will replay, oldest first. */
+  #logsOf({ replay, server }: RegionRecord): readonly { server: string; firstFile: number }[] {
+    return server === null ? replay : [...replay, { server, firstFile: this.#firstFileOf(server) }];
+  }
+
+  #firstFileOf(server: string): number {
+    return nodeIn<ServerLogRecord>(this.#znodes, paths.log(server))?.firstFile ?? 1;
+  }
+
+  /** `NO_END` if the end of the log is lost. */
+  #endOf(server: string): Promise<LogPosition> {
+    const find = async (): Promise<LogPosition> => {
+      const seal = nodeIn<SealRecord>(this.#znodes, paths.seal(server));
+      if (seal) return { file: seal.file, offset: seal.offset };
+      const reached = nodeIn<LogProgressRecord>(this.#znodes, paths.progress(server))?.end;
+      return this.#logs
+        .findEnd(server, this.#firstFileOf(server), { reached, passesDamage: true })
+        .catch((error) => (isDamage(error) ? NO_END : Promise.reject(error)));
+    };
+    if (!this.#ends.has(server)) this.#ends.set(server, find());
+    return this.#ends.get(server) as Promise<LogPosition>;
+  }
+
+  async #lastReadable(server: string): Promise<LogPosition> {
+    let end: LogPosition = { file: this.#firstFileOf(server), offset: 0 };
+    for await (const part of this.#logs.salvage(server, end, NO_END, READ_BYTES)) if ('records' in part) end = part.end;
+    return end;
+  }
+}

@@ -1,0 +1,60 @@
+/** What becomes of replication when a stopped cluster's coordinator is rebuilt. */
+import type { Session } from '@walship/coord';
+import type { LogMark, Peer } from '@walship/wire-protocol';
+import { historyOf, withOwed } from './copying/history.js';
+import { withRefill } from './lineage/refill.js';
+import { confirmPlace } from './lineage/sender-record.js';
+import { PeerStore } from './peers/peer-store.js';
+import { readAllQueues } from './queues/stored-queue.js';
+import { updateLedger } from './watermarks/ledger.js';
+import { FULL_DOUBT } from './watermarks/receive.js';
+import { COPIES, HOLDERS } from './znodes.js';
+
+/** For znodes that come from the data folder, where offsets and watermarks are not kept current. */
+export async function restartReplication(session: Session, place: { key: string; dataDir: string }): Promise<void> {
+  await session.deleteTree(HOLDERS);
+  await session.ensure(HOLDERS);
+  await session.deleteTree(COPIES);
+  await updateLedger(session, (ledger) => {
+    ledger.floorMs = Math.max(ledger.floorMs, Date.now());
+    for (const outflow of ledger.peers.values()) outflow.deliveredThroughMs = 0;
+    for (const inflow of ledger.paths.values()) inflow.doubt = FULL_DOUBT;
+  });
+  const reason = 'Its queues were lost with the coordinator.';
+  const peers = new PeerStore(session);
+  for (const { id } of await peers.list()) {
+    await peers.update(id, `recovery at ${Date.now()}`, (peer) => ({ ...owedResync(peer, reason), state: 'DISABLED' }));
+  }
+  await confirmPlace(session, place);
+}
+
+export function listPeers(session: Session): Promise<Peer[]> {
+  return new PeerStore(session).list();
+}
+
+/** The ids of the peers that are owed edits in a log that cannot be read. */
+export async function peersWithLostLogs(
+  session: Session,
+  isReadableFrom: (mark: LogMark) => Promise<boolean>,
+): Promise<string[]> {
+  const [peers, queues] = await Promise.all([new PeerStore(session).list(), readAllQueues(session)]);
+  const ids = new Set<string>();
+  for (const { peerIdentity, gapAt, owner, position } of queues) {
+    const peer = peers.find(({ identity }) => identity === peerIdentity);
+    if (!peer || ids.has(peer.id) || gapAt < historyOf(peer).gapAt) continue;
+    if (!(await isReadableFrom({ server: owner, ...position }))) ids.add(peer.id);
+  }
+  return [...ids];
+}
+
+/** The peers give up their queues, and are sent the stored rows instead. */
+export async function giveUpLogs(session: Session, ids: readonly string[]): Promise<void> {
+  const reason = 'A log that it was owed could not be read.';
+  for (const id of ids) {
+    await new PeerStore(session).update(id, `recovery at ${Date.now()}`, (peer) => owedResync(peer, reason));
+  }
+}
+
+function owedResync(peer: Peer, reason: string): Peer {
+  return withRefill(withOwed(peer, 'gapAt'), reason);
+}
