@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { comparePositions, type LogBatch, type LogPosition, type LogReader } from '@walship/wal';
+import { comparePositions, isDamage, type LogBatch, type LogPosition, type LogReader } from '@walship/wal';
 import { Backoff, type EditRecord, editEnd, messageOf } from '@walship/wire-protocol';
 import { type Link, PROBE_BYTES } from './link.js';
 import type { QueueLog } from './queue-log.js';
