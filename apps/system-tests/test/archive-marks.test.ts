@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { archiveSink } from '@walship/sink-archive';
 import { expect, test } from 'vitest';
 import { testbed } from '../src/for-test.js';
@@ -12,23 +13,30 @@ const put = (site: Site, row: string) => site.put(row).then(() => settle(site));
 const errorOf = async (site: Site) => (await site.status()).error;
 
 /** Without rounds in the background, nothing writes while the test copies or moves the folder. */
-async function archiving(settings = { 'walship.replication.watermark.interval': 600_000 }) {
+async function archiving({ keptMarks = true } = {}) {
   const bed = testbed();
   const location = bed.path('archive');
   const sink = archiveSink({ location, lingerMs: 0 });
-  const options = { sinks: { sink }, settings };
-  const site = await keptSite(options);
+  const options = { sinks: { sink }, settings: { 'walship.replication.watermark.interval': 600_000 } };
+  const site = await keptSite(keptMarks ? options : { ...options, sinks: { sink: { ...sink, readMarks: undefined } } });
   await site.admin.addPeer('1', { sink: 'sink' });
   await put(site, 'a');
   const unmount = () => {
     renameSync(location, bed.path('volume'));
     mkdirSync(location);
   };
-  return { bed, site, location, options, archive: sink.archive, unmount };
+  const mount = () => {
+    // This fails if anything was written to the mount point.
+    rmdirSync(location);
+    renameSync(bed.path('volume'), location);
+  };
+  const recover = (...args: string[]) =>
+    bed.run(['recover', '--data', site.cluster.dataDir, '--cluster', site.key, ...args]);
+  return { bed, site, location, options, archive: sink.archive, unmount, mount, recover };
 }
 
 test('nothing is written to an empty mount point, across a restart, and the archive is whole once it is back', async () => {
-  const { bed, site: first, location, options, archive, unmount } = await archiving();
+  const { site: first, options, archive, unmount, mount } = await archiving();
   unmount();
   await first.put('b');
   expect(await errorOf(first)).toMatch(/archive is missing.*mount it.*resync_peer '1'/);
@@ -36,11 +44,51 @@ test('nothing is written to an empty mount point, across a restart, and the arch
   await site.put('c');
   await expect.poll(() => errorOf(site)).toContain('archive is missing');
   const away = await moment();
-  rmdirSync(location);
-  renameSync(bed.path('volume'), location);
+  mount();
   await settle(site);
   expect(await keysIn(archive, { untilMs: away })).toEqual({ t: ['a', 'b', 'c'] });
   expect(await archive.check()).toMatchObject([{ problems: [] }]);
+});
+
+test('an archive from before marks is missed too, and then carries on in its history', async () => {
+  const { site: first, options, archive, unmount, mount } = await archiving({ keptMarks: false });
+  unmount();
+  const site = await restart(first, options);
+  await expect.poll(() => errorOf(site)).toContain('archive is missing');
+  mount();
+  await put(site, 'b');
+  expect(await keysIn(archive)).toEqual({ t: ['a', 'b'] });
+  expect(await archive.check()).toMatchObject([{ problems: [] }]);
+});
+
+test('a coordinator that is rebuilt still misses the archive, and needs no new history', async () => {
+  const { site: first, location, options, archive, unmount, mount, recover } = await archiving();
+  await first.cluster.close();
+  rmSync(join(first.cluster.dataDir, 'coordinator'), { recursive: true });
+  unmount();
+  expect(await recover()).toMatchObject({ code: 0 });
+  const site = await restart(first, options);
+  await site.admin.enablePeer('1');
+  await expect.poll(() => errorOf(site)).toContain('archive is missing');
+  mount();
+  await put(site, 'b');
+  expect([await keysIn(archive), readdirSync(location).length]).toEqual([{ t: ['a', 'b'] }, 1]);
+});
+
+test('a lost log that is accepted starts a new history without its edits, and status says where they are', async () => {
+  const { site: first, options, archive, recover } = await archiving();
+  await first.admin.flush('t');
+  await put(first, 'lost');
+  const [server] = first.cluster.servers;
+  await server.crash();
+  await first.cluster.close();
+  rmSync(join(first.cluster.dataDir, 'WALs', server.name), { recursive: true });
+  expect(await recover('--accept-loss')).toMatchObject({ code: 0 });
+  const site = await restart(first, options);
+  await put(site, 'new');
+  expect(await keysIn(archive)).toEqual({ t: ['a', 'new'] });
+  const [, history] = /edits that this cluster has lost.*--history (\S+)/.exec((await site.status()).warning!)!;
+  expect(await keysIn(archive, { history })).toEqual({ t: ['a', 'lost'] });
 });
 
 test('an archive that is gone for good is started again by the command in status, which holds for once', async () => {
