@@ -208,6 +208,9 @@ importers:
       '@walship/replication-sink':
         specifier: workspace:^
         version: link:../../packages/replication-sink
+      '@walship/replication-source':
+        specifier: workspace:^
+        version: link:../../packages/replication-source
       '@walship/shell':
         specifier: workspace:^
         version: link:../../packages/shell

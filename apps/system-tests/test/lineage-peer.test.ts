@@ -1,15 +1,7 @@
 /** A peer cluster that went back is refilled by itself. */
 import { expect, test } from 'vitest';
-import { compact, horizonPasses, settle, startSite } from './convergence-sites.js';
-import { backUp, keptSite, restart, restartAdopted, restore, snapshotOf } from './lineage-sites.js';
-import type { Site } from './replication-sites.js';
-
-/** Deletes rows, and compacts until no marker tells of it. */
-async function deleteForGood(site: Site, ...rows: string[]) {
-  for (const row of rows) await site.db.table('t').delete(row);
-  await horizonPasses(site);
-  await expect.poll(async () => (await compact(site)).filter((type) => type !== 'put')).toEqual([]);
-}
+import { settle, startSite } from './convergence-sites.js';
+import { backUp, deleteForGood, keptSite, restart, restartAdopted, restore, snapshotOf } from './lineage-sites.js';
 
 test('an idle link refills it, removes what is gone here, and leaves what others wrote', async () => {
   const [upstream, other, a, first] = await Promise.all([startSite(), startSite(), startSite(), keptSite()]);

@@ -3,14 +3,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseClusterKey, Session } from '@walship/coord';
 import { adoptAsOriginal } from '@walship/replication-source';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { startCluster } from 'walship';
-import { startSite } from './convergence-sites.js';
+import { compact, horizonPasses, startSite } from './convergence-sites.js';
 import type { Site } from './replication-sites.js';
 
 type Options = NonNullable<Parameters<typeof startSite>[0]>;
 
-export async function newFolder() {
+async function newFolder() {
   const parent = await mkdtemp(join(tmpdir(), 'walship-lineage-'));
   onTestFinished(() => rm(parent, { recursive: true, force: true, maxRetries: 5 }));
   return join(parent, 'data');
@@ -21,7 +21,7 @@ export async function keptSite(options: Options = {}) {
   return startSite({ dataDir: await newFolder(), ...options });
 }
 
-export function portOf({ key }: Site) {
+function portOf({ key }: Site) {
   return parseClusterKey(key).hosts[0].port;
 }
 
@@ -73,4 +73,11 @@ export async function restartAdopted(site: Site) {
   await site.cluster.close();
   await adopt(site.cluster.dataDir, portOf(site));
   return restart(site);
+}
+
+/** Deletes rows, and compacts until no marker tells of it. */
+export async function deleteForGood(site: Site, ...rows: string[]) {
+  for (const row of rows) await site.db.table('t').delete(row);
+  await horizonPasses(site);
+  await expect.poll(async () => (await compact(site)).filter((type) => type !== 'put')).toEqual([]);
 }
