@@ -197,6 +197,30 @@ test('a table that is rejected now and then under load loses nothing, and ends u
   await expect.poll(async () => (await rig.status()).queues[0].parked).toEqual([]);
 });
 
+test('a parked table that gets ahead of the others is not sent again when it rejoins them', async () => {
+  await using rig = await Rig.start();
+  const server = await shipping(rig);
+  const [reached, held] = [gate(), gate()];
+  let isRejecting = true;
+  rig.a.before = async (batch) => {
+    if (batch.changes[0].table === 't') {
+      reached.open();
+      await held.opened;
+    } else if (isRejecting) batch.reject('u', 'Not now.');
+  };
+  await server.put('u/a');
+  await expect.poll(async () => (await rig.status()).queues[0].parked).toHaveLength(1);
+  await server.put('t/b');
+  await reached.opened;
+  await server.put('u/c');
+  isRejecting = false;
+  await expect.poll(() => rig.a.sorted).toEqual(['u/a', 'u/c']);
+  held.open();
+  await expect.poll(async () => (await rig.status()).queues[0].parked).toEqual([]);
+  await rig.admin.waitForReplication('1');
+  expect(rig.a.sorted).toEqual(['t/b', 'u/a', 'u/c']);
+});
+
 test('an idle server writes nothing but its lease to the coordinator', async () => {
   await using rig = await Rig.start();
   const server = await rig.addServer({ sessionTimeoutMs: 4000 });

@@ -262,7 +262,10 @@ export class Queue {
         return inRowOrder(records, signal, () => deliver(link, stillWanted(), end, signal));
       },
       onAdvance: () => {
-        if (table !== undefined) this.#unparkIfCaughtUp(table);
+        for (const [name, { cursor }] of [...this.#parked]) {
+          const isIdle = cursor.error === null && cursor.bufferedBytes === 0;
+          if (table === undefined ? isIdle : name === table) this.#unparkIfCaughtUp(name);
+        }
         this.#onAdvance();
       },
       onError: (error) => {
@@ -311,18 +314,19 @@ export class Queue {
 
   /**
    * Hands a table back to the main cursor once that means sending about a batch again at most. The main cursor starts
-   * over from the earlier of the two, since what it has in flight left the table out.
+   * over from the table's place, since what it has in flight left the table out. A table that is ahead waits for it, or
+   * its last edits would be sent twice.
    */
   #unparkIfCaughtUp(table: string): void {
     const { cursor, until } = this.#parked.get(table) as Parking;
     const link = this.#link as Link;
     const [mine, main] = [cursor.delivered, this.#main.delivered];
     const isNear = comparePositions({ file: mine.file, offset: mine.offset + link.batchBytesMax }, main) >= 0;
-    if (!isNear || comparePositions(mine, until) < 0) return;
+    if (!isNear || comparePositions(mine, until) < 0 || comparePositions(mine, main) > 0) return;
     cursor.stop();
     this.#parked.delete(table);
     this.#probes.clear();
-    if (comparePositions(mine, main) < 0) this.#main.delivered = mine;
+    this.#main.delivered = mine;
     this.#main.start(link);
   }
 
