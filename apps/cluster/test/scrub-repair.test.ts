@@ -179,6 +179,17 @@ test('a peer that was not sent the stored data is a source only for what was wri
   expect(await a.repair()).toMatchObject({ isSound: true, mended: [{ file: young }] });
 });
 
+test('a peer that is damaged too is no full copy, but gives all that lies around its own damage', async () => {
+  const { a, b } = await startPair();
+  const file = await a.fill();
+  await a.db.admin.waitForReplication('1');
+  flip(await b.flush(), '<150>');
+  await a.restart(() => rmSync(file));
+  expect(await a.repair()).toMatchObject({ problems: [like(/damaged there too/), like(/--accept-loss/)] });
+  await a.repair(true);
+  expect((await a.rows()).length).toBeGreaterThan(285);
+});
+
 test("a one-way peer's own writes are not taken over", async () => {
   const { a, b } = await startPair();
   await b.table.put(`${keyOf(150)}-theirs`, { 'f:q': 'ghost' });

@@ -138,7 +138,7 @@ class Intake implements RefillTaker {
   }
 
   doubt(why: string): void {
-    this.doubts.push(why);
+    if (!this.doubts.includes(why)) this.doubts.push(why);
   }
 
   spare(origin: number): void {

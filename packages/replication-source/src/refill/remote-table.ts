@@ -4,14 +4,16 @@ import {
   BlockBuilder,
   editTimestamp,
   type FamilySchema,
+  intersectRanges,
   isWalshipError,
-  messageOf,
+  type KeyRange,
   type RefillRequest,
   type RefillTaker,
   type TableSchema,
   WalshipError,
   wholeEditEnd,
 } from '@walship/wire-protocol';
+import { type KeySet, subtract } from '../copying/key-set.js';
 import { storedRead } from '../copying/stored-edits.js';
 
 export interface RemoteTable {
@@ -44,30 +46,27 @@ export async function readTable(
     taker.doubt(`${name} keeps less of it: its VERSIONS, MIN_VERSIONS or TTL is lower.`);
   }
   let oldestMs = Number.POSITIVE_INFINITY;
-  try {
-    for (const { start, stop } of ranges) {
-      for await (const block of cluster.scanPages(
-        schema.name,
-        { start, stop, options: storedRead([family]) },
-        { signal },
-      )) {
-        const kept = new BlockBuilder(block.length);
-        for (let edit = 0, end = 0; edit < block.length; edit = end) {
-          end = checkedEnd(block, edit);
-          oldestMs = Math.min(oldestMs, editTimestamp(block, edit));
-          if (keeps(block, edit)) kept.copy(block, edit, end);
-        }
-        await taker.take(kept.finish());
+  const read = async ({ start, stop }: KeyRange): Promise<void> => {
+    const query = { start, stop, options: storedRead([family]) };
+    for await (const block of cluster.scanPages(schema.name, query, { signal })) {
+      const kept = new BlockBuilder(block.length);
+      for (let edit = 0, end = 0; edit < block.length; edit = end) {
+        end = checkedEnd(block, edit);
+        oldestMs = Math.min(oldestMs, editTimestamp(block, edit));
+        if (keeps(block, edit)) kept.copy(block, edit, end);
       }
+      await taker.take(kept.finish());
     }
-  } catch (error) {
-    if (isWalshipError(error, 'CORRUPT')) return taker.doubt(`${name} is damaged there too. Scrub it first.`);
-    if (!isWalshipError(error, 'FORBIDDEN')) throw error;
-    const install = `walship credential install FILE --peer ${cluster.key}`;
-    throw new WalshipError(
-      'FORBIDDEN',
-      `${messageOf(error)} For the repair, make one there with the role admin, and run here: ${install}`,
-    );
+  };
+  const left = [...ranges];
+  for (let range = left.shift(); range; range = left.shift()) {
+    try {
+      await read(range);
+    } catch (error) {
+      if (!isWalshipError(error, 'CORRUPT')) throw withAdvice(error, cluster);
+      taker.doubt(`${name} is damaged there too. Scrub it first.`);
+      left.unshift(...(await aroundDamage(cluster, schema.name, range)));
+    }
   }
   // With no row to compare, its age is all that shows a table that was emptied after it had been filled.
   if (blind && blind.oldestMs < schema.createdAtMs && oldestMs >= schema.createdAtMs) {
@@ -83,4 +82,20 @@ function checkedEnd(block: Buffer, edit: number): number {
   const end = wholeEditEnd(block, edit, block.length);
   if (end < 0) throw new WalshipError('BAD_FRAME', 'It answered with a malformed block. Check its version.');
   return end;
+}
+
+/** The parts of a range that are outside the damage that the cluster knows of. None if that leaves all of it. */
+async function aroundDamage(cluster: Cluster, table: string, range: KeyRange): Promise<KeySet> {
+  const statuses = await Promise.all(cluster.servers().map((server) => cluster.call(server, 'serverStatus', {})));
+  // An older version reports none.
+  const inTheWay = statuses
+    .flatMap(({ damage = [] }) => damage)
+    .filter((each) => each.table === table && intersectRanges(each, range));
+  return inTheWay.length === 0 ? [] : inTheWay.reduce<KeySet>(subtract, [range]);
+}
+
+function withAdvice(error: unknown, { key }: Cluster): unknown {
+  if (!isWalshipError(error, 'FORBIDDEN')) return error;
+  const advice = `For the repair, make one there with the role admin, and run here: walship credential install FILE --peer ${key}`;
+  return new WalshipError('FORBIDDEN', `${error.message} ${advice}`);
 }
