@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { archiveSink } from '@walship/sink-archive';
 import { scratchFolder } from '@walship/testkit';
@@ -188,6 +188,26 @@ test('a peer that is damaged too is no full copy, but gives all that lies around
   expect(await a.repair()).toMatchObject({ problems: [like(/damaged there too/), like(/--accept-loss/)] });
   await a.repair(true);
   expect((await a.rows()).length).toBeGreaterThan(285);
+});
+
+test('a peer that went back to older values is no source, even before its link has noticed', async () => {
+  using copy = scratchFolder();
+  const { a, b } = await startPair();
+  await a.fill();
+  await a.db.admin.waitForReplication('1');
+  await b.restart(() => cpSync(b.dataDir, copy.path, { recursive: true }));
+  const file = await a.fill();
+  await a.db.admin.waitForReplication('1');
+  await a.db.admin.disablePeer('1');
+  await b.restart(() => {
+    rmSync(b.dataDir, { recursive: true });
+    cpSync(copy.path, b.dataDir, { recursive: true });
+  });
+  flip(file, '<150>');
+  expect(await a.repair()).toMatchObject({
+    isSound: false,
+    problems: [like(/missing or older/), like(/--accept-loss/)],
+  });
 });
 
 test("a one-way peer's own writes are not taken over", async () => {

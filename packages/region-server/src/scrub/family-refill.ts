@@ -9,8 +9,6 @@ import {
   editEnd,
   editTimestamp,
   firstCell,
-  type KeyRange,
-  keyAfter,
   messageOf,
   printable,
   type RefillRequest,
@@ -20,7 +18,7 @@ import {
   rowOf,
   unionOfRanges,
 } from '@walship/wire-protocol';
-import { isStillThere, witnessesOf } from './witnesses.js';
+import { isUnchanged, newestTimestamp, type Witness, witnessesOf } from './witnesses.js';
 
 export interface FamilyRefill {
   readonly family: string;
@@ -67,14 +65,14 @@ export function mayHold({ families }: Hole, family: string): boolean {
 
 async function refillFamily(search: RefillSearch, family: string, holes: readonly Hole[]): Promise<FamilyRefill> {
   const { store, mend, oldestMs, from, signal } = search;
-  const witnesses: Buffer[] = [];
+  const witnesses: Witness[] = [];
   for (const hole of holes) {
     witnesses.push(...witnessesOf(store, hole, family));
     await nextTurn();
   }
   const request: RefillRequest = {
     ...{ schema: store.schema, family, from, signal },
-    ranges: unionOfRanges([...holes, ...witnesses.map((row): KeyRange => ({ start: row, stop: keyAfter(row) }))]),
+    ranges: unionOfRanges([...holes, ...witnesses]),
     fromMs: holes.reduce((earliest, hole) => Math.min(earliest, hole.oldestMs), Infinity),
     throughMs: holes.reduce((latest, { newestMs }) => Math.max(latest, newestMs), 0),
     ...(holes.some(({ families }) => !families) && { blind: { oldestMs } }),
@@ -87,7 +85,7 @@ async function refillFamily(search: RefillSearch, family: string, holes: readonl
     const intake = new Intake(await mend.refill(), holes, witnesses);
     try {
       await source.read(intake);
-      intake.judge(source.name, (row) => isStillThere(store, row, family));
+      intake.judge(source.name, (witness) => isUnchanged(store, witness, family));
     } catch (error) {
       signal.throwIfAborted();
       // Waiting would not help one that is known to lack something.
@@ -116,21 +114,21 @@ class Intake implements RefillTaker {
   readonly spared: number[] = [];
   readonly #holes: readonly Hole[];
   /** By key as Latin-1. */
-  readonly #unseen: Map<string, Buffer>;
+  readonly #unseen: Map<string, Witness>;
   /** Whether there are witnesses, or the source has had anything that the damage may have taken. */
   #hasEvidence: boolean;
 
-  constructor(refill: Refill, holes: readonly Hole[], witnesses: readonly Buffer[]) {
+  constructor(refill: Refill, holes: readonly Hole[], witnesses: readonly Witness[]) {
     this.refill = refill;
     this.#holes = holes;
     this.#hasEvidence = witnesses.length > 0;
-    this.#unseen = new Map(witnesses.map((row) => [row.toString('latin1'), row]));
+    this.#unseen = new Map(witnesses.map((witness) => [witness.start.toString('latin1'), witness]));
   }
 
   take(block: Buffer): Promise<void> {
     const wanted = new BlockBuilder(block.length);
     for (let edit = 0; edit < block.length; edit = editEnd(block, edit)) {
-      if (this.#unseen.size > 0) this.#unseen.delete(rowOf(block, edit).toString('latin1'));
+      if (this.#unseen.size > 0) this.#lookForWitness(block, edit);
       if (this.#holes.some((hole) => mayFill(hole, block, edit))) wanted.copy(block, edit, editEnd(block, edit));
     }
     this.#hasEvidence ||= wanted.length > 0;
@@ -153,11 +151,19 @@ class Intake implements RefillTaker {
     return this.#hasEvidence;
   }
 
-  judge(source: string, isStillThere: (row: Buffer) => boolean): void {
+  judge(source: string, stands: (witness: Witness) => boolean): void {
     if (this.doubts.length > 0) return;
-    const lacking = [...this.#unseen.values()].find(isStillThere);
+    const lacking = [...this.#unseen.values()].find(stands);
     if (lacking)
-      this.doubt(`Row '${printable(lacking)}', beside the damage, is not on ${source}, so that is no full copy.`);
+      this.doubt(
+        `Row '${printable(lacking.start)}', beside the damage, is missing or older on ${source}, so that is no full copy.`,
+      );
+  }
+
+  #lookForWitness(block: Buffer, edit: number): void {
+    const key = rowOf(block, edit).toString('latin1');
+    const witness = this.#unseen.get(key);
+    if (witness && newestTimestamp(block, edit) >= witness.timestamp) this.#unseen.delete(key);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Hole, Store } from '@walship/store';
 import {
+  decodeCells,
   editEnd,
   editTimestamp,
   isWalshipError,
@@ -12,28 +13,43 @@ import {
 const ROWS_EACH_SIDE = 8;
 
 /**
- * Rows on both sides of the damage that can still be read. Nobody can say what the damaged bytes held, but a source
- * that lacks their neighbours is no full copy: it may have been emptied, or never have been sent this cluster's writes.
+ * A row beside the damage that can still be read. Nobody can say what the damaged bytes held, but a source that lacks
+ * their neighbours is no full copy: it may have been emptied, gone back in time, or never been sent this cluster's writes.
  */
-export function witnessesOf(store: Store, hole: Hole, family: string): Buffer[] {
+export interface Witness extends KeyRange {
+  /** Of the newest cell that the family shows. */
+  readonly timestamp: number;
+  readonly stampMs: number;
+}
+
+export function witnessesOf(store: Store, hole: Hole, family: string): Witness[] {
   return [
     ...(hole.start.length > 0 ? rowsIn(store, { start: NO_BYTES, stop: hole.start }, true, family) : []),
     ...(hole.stop.length > 0 ? rowsIn(store, { start: hole.stop, stop: NO_BYTES }, false, family) : []),
-  ].flatMap(({ row, stampMs }) => (stampMs <= hole.newestMs ? [row] : []));
+  ].filter(({ stampMs }) => stampMs <= hole.newestMs);
 }
 
-/** A witness may have been deleted, or have expired, while the source was read. */
-export function isStillThere(store: Store, row: Buffer, family: string): boolean {
-  return rowsIn(store, { start: row, stop: keyAfter(row) }, false, family).length > 0;
+/** It may have been changed, or have expired, while the source was read. */
+export function isUnchanged(store: Store, { start, stop, timestamp }: Witness, family: string): boolean {
+  return rowsIn(store, { start, stop }, false, family).at(0)?.timestamp === timestamp;
 }
 
-function rowsIn(store: Store, range: KeyRange, reversed: boolean, family: string): { row: Buffer; stampMs: number }[] {
-  const rows: { row: Buffer; stampMs: number }[] = [];
+export function newestTimestamp(block: Buffer, edit: number): number {
+  return decodeCells(block, edit).reduce((newest, { timestamp }) => Math.max(newest, timestamp), -1);
+}
+
+function rowsIn(store: Store, range: KeyRange, reversed: boolean, family: string): Witness[] {
+  const rows: Witness[] = [];
   try {
-    const options = { columns: [{ family }], keysOnly: true };
-    const { body } = store.scan({ ...range, reversed, rowsMax: ROWS_EACH_SIDE, options });
+    const { body } = store.scan({ ...range, reversed, rowsMax: ROWS_EACH_SIDE, options: { columns: [{ family }] } });
     for (let edit = 0; edit < body.length; edit = editEnd(body, edit)) {
-      rows.push({ row: rowOf(body, edit), stampMs: editTimestamp(body, edit) });
+      const start = Buffer.from(rowOf(body, edit));
+      rows.push({
+        start,
+        stop: keyAfter(start),
+        timestamp: newestTimestamp(body, edit),
+        stampMs: editTimestamp(body, edit),
+      });
     }
   } catch (error) {
     // More damage may lie right beside it.

@@ -25,6 +25,8 @@ export async function awaitDelivered(
   const isDelivered = (await deliveredThrough(context.session, peer)).stampedMs >= request.throughMs;
   try {
     if (!isDelivered) await awaitLogs(context, peer, request.signal);
+    // One round of waiting has the servers compare marks with the peer, which shows if it has gone back since.
+    else await awaitReplication({ ...context, logsOnly: true }, peer, {}, request.signal).catch(() => {});
   } finally {
     // Afterwards, because a queue that has caught up by letting go of its logs has left a resync owed.
     isOwed = await isOwedCopy(context, request, peer);
