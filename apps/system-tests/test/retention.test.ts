@@ -54,6 +54,18 @@ test('logs are kept with a warning, let go at the cap, and made up for, deletes 
   expect(await b.cells()).toEqual((await a.cells()).filter((cell) => !cell.startsWith('deleted there')));
 });
 
+test("a log of a server that the cluster never had outlasts the cluster's own", async () => {
+  const site = await Site.start();
+  const foreign = '10.0.0.9%2C16020%2C1790000000000.0000000001';
+  fs.mkdirSync(join(site.cluster.dataDir, 'oldWALs'), { recursive: true });
+  fs.writeFileSync(join(site.cluster.dataDir, 'oldWALs', foreign), 'the only copy');
+  await site.admin.addPeer('1', { clusterKey: (await Site.start()).key, state: 'DISABLED' });
+  await archive(site, 10);
+  await expect.poll(() => archived(site).some((name) => name !== foreign)).toBe(true);
+  await site.admin.removePeer('1');
+  await expect.poll(() => archived(site)).toEqual([foreign]);
+});
+
 test('recovered and parked queues are let go too, again and again, and a healthy peer keeps its place', async () => {
   const [a, b, c] = await Promise.all([Site.start({ settings: CAP }), Site.start(), Site.start()]);
   await Promise.all([a.shipTo(b), a.shipTo(c, '2')]);

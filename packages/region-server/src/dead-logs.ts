@@ -103,6 +103,19 @@ export class DeadLogs {
     return servers.filter((_, index) => records[index]?.retired);
   }
 
+  async isOnRecord(server: string): Promise<boolean> {
+    // In the order in which a server passes through them.
+    if (await this.#session.stat(paths.log(server))) return true;
+    return (await this.#session.stat(paths.pastLog(server))) !== undefined || this.mayBeForgotten(server);
+  }
+
+  /** Whether it started so long ago that it may have been trimmed from the past logs. */
+  async mayBeForgotten(server: string): Promise<boolean> {
+    const forgotten = await readNode<PastLogsRecord>(this.#session, paths.forgottenLogs);
+    // The name may come from a stray file, and be no server's.
+    return Number(server.split(',')[2]) <= (forgotten?.value.startCode ?? 0);
+  }
+
   /** Drops the seal of a retired log that no queue lists. */
   async forget(server: string): Promise<void> {
     if ((await this.#recordOf(server))?.retired) await this.#session.deleteTree(paths.log(server));

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { comparePositions, type LogPosition, WalError } from '@walship/wal';
-import { isWalshipError, type LogMark, type Loss, parseServerName, WalshipError } from '@walship/wire-protocol';
+import { isWalshipError, type LogMark, type Loss, WalshipError } from '@walship/wire-protocol';
 import type { DeadLogs } from './dead-logs.js';
 import { PROGRESS_INTERVAL_MS } from './log-progress.js';
 import type { ClusterState } from './state/cluster-state.js';
-import { type LogProgressRecord, type PastLogsRecord, paths } from './state/records.js';
+import { type LogProgressRecord, paths } from './state/records.js';
 import { createNode, readNode } from './state/znodes.js';
 
 const LOSSES_KEPT = 100;
@@ -43,8 +43,7 @@ export class History {
     }
     const end = await this.#endOf(mark.server);
     if (end) return comparePositions(mark, end) <= 0;
-    const forgotten = await readNode<PastLogsRecord>(session, paths.forgottenLogs);
-    return parseServerName(mark.server).startCode <= (forgotten?.value.startCode ?? 0);
+    return this.#deadLogs.mayBeForgotten(mark.server);
   }
 
   /** The latest, oldest first. */

@@ -7,6 +7,8 @@ export interface DeadLogs {
   seal(server: string): Promise<LogPosition>;
   /** Dead servers whose logs are replayed and wholly archived. */
   retired(): Promise<string[]>;
+  /** Whether the server, live or dead, was ever one of this cluster's. */
+  isOnRecord(server: string): Promise<boolean>;
   /** Drops the seal of a retired server. */
   forget(server: string): Promise<void>;
 }

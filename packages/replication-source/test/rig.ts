@@ -149,6 +149,7 @@ export class Rig implements AsyncDisposable {
       return this.#seals.get(name)!;
     },
     retired: async () => [...this.retired],
+    isOnRecord: async () => true,
     forget: async (name) => void this.retired.delete(name),
   };
 

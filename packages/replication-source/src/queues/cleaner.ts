@@ -3,14 +3,18 @@ import type { SourceHost } from '../host.js';
 import { readAllQueues } from './stored-queue.js';
 
 /**
- * Deletes the archived logs that no queue needs, whichever server wrote them, and lets go of dead servers that no queue
- * names. Any server may do so at any time. If the queues cannot be read, it throws and deletes nothing.
- * Resolves to the number of files that it kept.
+ * Deletes the archived logs that no queue needs, whichever of the cluster's servers wrote them, and lets go of dead
+ * servers that no queue names. Any server may do so at any time. If the queues cannot be read, it throws and deletes
+ * nothing. Resolves to the number of files that it kept.
  */
 export async function cleanLogs(session: Session, { logs, deadLogs }: SourceHost): Promise<number> {
   // Candidates first, then queues: no queue is ever created on a file that is already archived, or for a dead owner.
   const retired = await deadLogs.retired();
-  const archived = await logs.listArchived();
+  const listed = await logs.listArchived();
+  // No queue names another history's log, and that is no reason to delete it.
+  const owners = new Set(listed.map(({ owner }) => owner));
+  for (const owner of owners) if (!(await deadLogs.isOnRecord(owner))) owners.delete(owner);
+  const archived = listed.filter(({ owner }) => owners.has(owner));
   if (retired.length + archived.length === 0) return 0;
 
   const firstNeeded = new Map<string, number>();
