@@ -90,6 +90,7 @@ test.each<[string, (dataDir: string) => void]>([
   await fill(first.db);
   const before = await stateOf(first.db);
   await first.crash();
+  writeFileSync(join(dataDir, 'WALs', 'notes.txt'), "A stray file is in nobody's way.");
   harm(dataDir);
   await expect(start()).rejects.toThrow('walship recover');
   expect(await run('recover')).toMatchObject({ code: 0, stderr: '' });

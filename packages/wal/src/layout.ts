@@ -90,6 +90,7 @@ export class Layout {
   }
 
   async #names(folder: string): Promise<string[]> {
-    return ((await tolerating(GONE, this.disk.promises.readdir(folder))) ?? []).sort();
+    // A stray file among the owners' folders holds no logs.
+    return ((await tolerating([...GONE, 'ENOTDIR'], this.disk.promises.readdir(folder))) ?? []).sort();
   }
 }
