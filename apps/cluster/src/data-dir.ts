@@ -28,6 +28,10 @@ export function coordinatorDir(dataDir: string): string {
   return join(dataDir, 'coordinator');
 }
 
+export function identityPath(dataDir: string): string {
+  return join(dataDir, IDENTITY_FILE);
+}
+
 export function recoverCommand(dataDir: string, key = 'KEY'): string {
   return `walship recover --data ${shellWord(dataDir)} --cluster ${shellWord(key)}`;
 }
@@ -47,13 +51,13 @@ export async function mayHostCoordinator(dataDir: string, key?: string): Promise
 export async function readIdentity(dataDir: string): Promise<Identity | undefined> {
   const identity = await findIdentity(dataDir);
   if (identity !== null) return identity;
-  const cause = `${join(dataDir, IDENTITY_FILE)} is damaged, or was not written by walship`;
+  const cause = `${identityPath(dataDir)} is damaged, or was not written by walship`;
   throw new SetupError('BAD_DATA_DIR', `${cause}. Restore it from a copy, or run walship recover.`);
 }
 
 /** Undefined if the file is absent, and null if it is damaged. */
 export async function findIdentity(dataDir: string): Promise<Identity | undefined | null> {
-  const path = join(dataDir, IDENTITY_FILE);
+  const path = identityPath(dataDir);
   let stored: Partial<Identity> & { format?: number };
   try {
     stored = { ...JSON.parse(await readAfresh(path)) };
@@ -167,7 +171,7 @@ async function publish(
       mode: 0o600,
       flush: true,
     });
-    await putInPlace(draft, join(dataDir, IDENTITY_FILE));
+    await putInPlace(draft, identityPath(dataDir));
     await rm(draft, { force: true });
     await syncWayTo(dataDir);
   } catch (error) {

@@ -1,8 +1,8 @@
 /** Joins the region servers' part of a recovery to replication's, and says what it finds. */
-import { planRecovery, type RecoveryPlan, rebuildCoordinator } from '@walship/region-server';
+import { keepDamaged, planRecovery, type RecoveryPlan, rebuildCoordinator } from '@walship/region-server';
 import { giveUpLogs, listPeers, peersWithLostLogs, restartReplication } from '@walship/replication-source';
 import { printable } from '@walship/wire-protocol';
-import { writeIdentity } from './data-dir.js';
+import { identityPath, writeIdentity } from './data-dir.js';
 import { formatTable, inert } from './format.js';
 import type { StoppedCluster } from './stopped-cluster.js';
 
@@ -48,7 +48,7 @@ export async function recoverCluster(
       if (plan.source === 'manifest') await restartReplication(session, cluster);
       else await giveUpLogs(session, stalledPeers);
       await finish?.();
-      await writeIdentity(dataDir, identity);
+      await rewriteIdentity(cluster);
     },
   });
   const disabled = plan.source === 'manifest' ? await listPeers(session) : [];
@@ -56,6 +56,11 @@ export async function recoverCluster(
     ...setAside.map((path) => `Set aside: ${path}`),
     ...disabled.map(({ id }) => `Peer '${id}' is disabled, and is resynced once you run: enable_peer '${id}'`),
   ];
+}
+
+export async function rewriteIdentity({ dataDir, identity, hasIdentityFile }: StoppedCluster): Promise<void> {
+  if (!hasIdentityFile) await keepDamaged(dataDir, identityPath(dataDir));
+  await writeIdentity(dataDir, identity);
 }
 
 export function describeRecovery({ plan, stalledPeers }: Recovery): string[] {

@@ -97,6 +97,20 @@ test.each<[string, (dataDir: string) => void]>([
   expect(await stateOf((await start()).db)).toEqual(before);
 });
 
+test('recover keeps each damaged cluster.json and manifest file that it replaces', async () => {
+  const { dataDir, first, run } = await setUp();
+  await first.crash();
+  for (const text of ['first', 'second']) {
+    writeFileSync(join(dataDir, 'cluster.json'), text);
+    expect(await run('recover')).toMatchObject({ code: 0 });
+  }
+  const manifest = filesIn(join(dataDir, 'manifest')).filter((path) => /\.(snapshot|changes)$/.test(path));
+  writeFileSync(manifest.at(-1)!, 'third');
+  expect(await run('adopt', '--as', 'original')).toMatchObject({ code: 0 });
+  const kept = filesIn(join(dataDir, 'damaged')).map((path) => readFileSync(path, 'utf8'));
+  expect(kept).toEqual(expect.arrayContaining(['first', 'second', 'third']));
+});
+
 test('an older copy of the data is refused, and is gone back to only with --accept-loss', async () => {
   const { bed, dataDir, first, run, start, coordinator } = await setUp();
   await fill(first.db);

@@ -5,5 +5,5 @@ export { rebuildCoordinator } from './recovery/rebuild.js';
 export { type Disk, RegionServer, type RegionServerOptions } from './region-server.js';
 export type { Inbound, ReplicationHooks } from './replication-hooks.js';
 export { defaultRegionServerSettings, type RegionServerSettings } from './settings.js';
-export { damagedFolder } from './state/damaged-folder.js';
+export { damagedFolder, keepDamaged } from './state/damaged-folder.js';
 export { compareLineage } from './state/lineage.js';

@@ -1,7 +1,6 @@
 import type { ConfigOptions } from '../config/load.js';
-import { writeIdentity } from '../data-dir.js';
 import { SetupError } from '../errors.js';
-import { describeRecovery, prepareRecovery, recoverCluster } from '../recovery.js';
+import { describeRecovery, prepareRecovery, recoverCluster, rewriteIdentity } from '../recovery.js';
 import { withStoppedCluster } from '../stopped-cluster.js';
 
 interface RecoverCommand extends ConfigOptions {
@@ -21,7 +20,7 @@ export async function recover(options: RecoverCommand): Promise<void> {
       throw new SetupError('DATA_LOST', `Nothing was recovered, since data would be given up. ${remedy}`);
     }
     if (!recovery.isNeeded) {
-      if (!cluster.hasIdentityFile) await writeIdentity(cluster.dataDir, cluster.identity);
+      if (!cluster.hasIdentityFile) await rewriteIdentity(cluster);
       return console.log('Nothing else needs recovering. Start the servers.');
     }
     console.log([...(await recoverCluster(cluster, recovery)), 'Recovered. Start the servers.'].join('\n'));

@@ -17,6 +17,7 @@ export interface RecoveryPlan extends Survey {
   readonly source: 'coordinator' | 'manifest';
   /** Set if that record is known to be outdated, so that anything written after it may be gone. */
   readonly outdated?: { readonly recordedAtMs?: number };
+  readonly isManifestReadable: boolean;
   readonly znodes: Znodes;
   readonly tables: readonly { readonly name: string; readonly regions: number }[];
   /** Whether a log can be read from a mark to its end. */
@@ -39,7 +40,8 @@ export async function planRecovery(session: Session, dataDir: string): Promise<R
     const surveyor = new Surveyor(znodes, dataDir, new LogFolder({ root: dataDir }));
     const tables = tablesIn(znodes).map(({ schema, regions }) => ({ name: schema.name, regions: regions.size }));
     const isReadableFrom = (mark: LogMark): Promise<boolean> => surveyor.isReadableFrom(mark);
-    return { ...(await surveyor.survey()), lineage, source, znodes, tables, isReadableFrom };
+    const isManifestReadable = !(recorded instanceof Error);
+    return { ...(await surveyor.survey()), lineage, source, isManifestReadable, znodes, tables, isReadableFrom };
   };
 
   if (recorded instanceof Error) {

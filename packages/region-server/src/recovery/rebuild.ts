@@ -1,6 +1,6 @@
 /** Writes a recovery plan into the data folder and the coordinator. */
 import fs from 'node:fs';
-import { basename, dirname, posix } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 import { decodeClusterId, encodeClusterId, type Session } from '@walship/coord';
 import { LogFolder } from '@walship/wal';
 import { newLoss } from '../history.js';
@@ -33,7 +33,7 @@ export async function rebuildCoordinator(plan: RecoveryPlan, options: RebuildOpt
   const recorded = revisionOf({ term }, 0);
   const znodes = withLossesAccepted(plan);
 
-  const setAside = await keepDamagedFiles(plan, dataDir);
+  const setAside = await keepDamagedFiles(plan, dataDir, manifest);
   await manifest.writeSnapshot(clusterId, recorded, znodes);
 
   for (const root of [paths.lineage, paths.servers, paths.draining, paths.master, ...RECORDED_ROOTS]) {
@@ -64,11 +64,15 @@ function withLossesAccepted({ znodes: planned, seals, storeFiles, losses, outdat
 }
 
 /** Gives each a second name. What is intact in a log has yet to be replayed, and the file is deleted only after that. */
-async function keepDamagedFiles({ losses, storeFiles }: RecoveryPlan, dataDir: string): Promise<string[]> {
+async function keepDamagedFiles(plan: RecoveryPlan, dataDir: string, manifest: Manifest): Promise<string[]> {
+  const { losses, storeFiles, isManifestReadable } = plan;
   const logs = await new LogFolder({ root: dataDir }).listFiles();
   const damaged = [...logs.filter(({ path }) => losses.some(({ file }) => file === basename(path))), ...storeFiles];
+  // The new snapshot removes these.
+  const replaced = isManifestReadable ? [] : (await manifest.files()).map(({ name }) => join(manifest.folder, name));
   const kept: string[] = [];
-  for (const path of new Set(damaged.map((file) => file.path))) kept.push((await keepDamaged(dataDir, path)) ?? '');
+  for (const path of new Set([...damaged.map((file) => file.path), ...replaced]))
+    kept.push((await keepDamaged(dataDir, path)) ?? '');
   return kept.filter(Boolean);
 }
 

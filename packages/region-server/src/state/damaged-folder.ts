@@ -13,17 +13,26 @@ export function damagedFolder(dataDir: string): string {
 export async function keepDamaged(dataDir: string, path: string): Promise<string | undefined> {
   if (!(await stat(path).catch(unless('ENOENT')))) return undefined;
   const folder = join(damagedFolder(dataDir), basename(dirname(path)));
-  const kept = join(folder, basename(path));
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  // Not every filesystem has hard links. A copy that a kill cut short is written again.
-  await link(path, kept).catch(async ({ code }) => {
-    if (code !== 'EEXIST' || (await stat(kept)).ino !== (await stat(path)).ino) await copyFile(path, kept);
-  });
+  let kept = join(folder, basename(path));
+  // A file that was put back from a copy can be damaged again.
+  for (let count = 2; !(await isKeptAs(path, kept)); count++) kept = join(folder, `${basename(path)}.${count}`);
   for (const each of [kept, folder, dirname(folder), dataDir]) {
     const handle = await open(each, 'r');
     await handle.sync().finally(() => handle.close());
   }
   return kept;
+}
+
+/** False if another file has that name. */
+async function isKeptAs(path: string, kept: string): Promise<boolean> {
+  const taken = await stat(kept).catch(unless('ENOENT'));
+  if (taken) return taken.ino === (await stat(path)).ino;
+  // Not every filesystem has hard links.
+  return link(path, kept).then(
+    () => true,
+    ({ code }) => (code === 'EEXIST' ? isKeptAs(path, kept) : copyFile(path, kept).then(() => true)),
+  );
 }
 
 function unless(code: string): (error: NodeJS.ErrnoException) => undefined {
