@@ -17,7 +17,7 @@ import { securityDir } from './security/folder.js';
 import { openGate } from './security/folder-gate.js';
 import { readPeerCredential } from './security/peer-credentials.js';
 import { keepZnodesProtected, PUBLIC_ZNODES } from './security/znodes.js';
-import { refuseOutdated, upgradeFolder } from './start-checks.js';
+import { refuseCopy, refuseOutdated, upgradeFolder } from './start-checks.js';
 import { VERSION } from './version.js';
 
 /** How long a clean stop waits for a coordinator that it cannot reach. */
@@ -83,6 +83,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
     const cluster = await Cluster.open(keyText, { local: rpc, session, credential: login });
     releases.push(() => cluster.close());
+    await refuseCopy(cluster, dataDir, disk);
     const recorder = new Recorder(cluster);
     releases.push(() => recorder.close());
 

@@ -1,6 +1,7 @@
 /** What a server makes sure of before it changes anything in its data folder. */
+import type { Cluster } from '@walship/client';
 import type { Session } from '@walship/coord';
-import { awaitDeparture, compareLineage, type Disk, oldServers } from '@walship/region-server';
+import { awaitDeparture, compareLineage, type Disk, oldServers, serverInOtherFolder } from '@walship/region-server';
 import { readIdentity, recoverCommand, writeIdentity } from './data-dir.js';
 import { SetupError } from './errors.js';
 
@@ -18,6 +19,15 @@ export async function refuseOutdated(session: Session, key: string, dataDir: str
     const cause = `The data folder ${dataDir} is older than the coordinator at ${key}, or has lost its manifest`;
     throw new SetupError('OUTDATED_STATE', `${cause}. Put the current folder back, or run: ${recover}`);
   }
+}
+
+/** A server on a copy would take regions, and write their edits where no other server can find them. */
+export async function refuseCopy(cluster: Cluster, dataDir: string, disk?: Disk): Promise<void> {
+  const server = await serverInOtherFolder(cluster, dataDir, disk);
+  if (server === undefined) return;
+  const cause = `Server ${server} of the cluster at ${cluster.key} writes to another folder than ${dataDir}, which must be a copy`;
+  const remedy = "Give the folder that the cluster's servers share, or start the copy under a key of its own.";
+  throw new SetupError('WRONG_DATA_DIR', `${cause}. ${remedy}`);
 }
 
 /** Servers that keep no manifest would change the cluster behind its back. They refuse the folder once this is done. */

@@ -236,6 +236,16 @@ test('a copy is adopted as a clone with no peers, or as the original, while its 
   expect(await peer.db.table('t').count()).toBe(2);
 });
 
+test("a server on a fresh copy of a running cluster's folder does not join that cluster", async () => {
+  const { bed, dataDir, first } = await setUp();
+  await first.db.admin.createTable('t', { f: {} });
+  copy(dataDir, bed.path('copy'));
+  const before = filesOf(bed.path('copy')).length;
+  await expect(open(bed, { key: first.key, dataDir: bed.path('copy') })).rejects.toThrow('must be a copy');
+  expect(filesOf(bed.path('copy'))).toHaveLength(before);
+  await open(bed, { key: first.key, dataDir });
+});
+
 test('a released folder is not upgraded while a released server is registered', async () => {
   const bed = testbed();
   const { source, session } = await reopen(bed, 'format-1');

@@ -25,6 +25,7 @@ const serverMethods = Object.keys({
   compact: true,
   scrubRegion: true,
   rollLog: true,
+  markFolder: true,
   serverStatus: true,
   openRegions: true,
   closeRegion: true,
@@ -43,7 +44,7 @@ export function holdCallsUntil(rpc: RpcServer, started: Promise<void>): void {
 }
 
 export function serverHandlers(
-  { lease, log, clock }: RegionContext,
+  { lease, log, clock, state }: RegionContext,
   regions: HostedRegions,
   serverStatus: () => Promise<ServerStatus>,
   scrubbing: Omit<ScrubContext, 'signal'>,
@@ -79,6 +80,7 @@ export function serverHandlers(
         unlessReplaced(scrubRegion({ ...scrubbing, signal }, region.scrub, request), () => region.isServing),
       ),
     rollLog: () => log.roll().then(() => ({})),
+    markFolder: async () => ({ revision: await state.mark() }),
     serverStatus,
     openRegions: (request) => unlessReplaced(regions.open(request.regions)),
     closeRegion: (request) => unlessReplaced(regions.release(request.region, request.forSplit)),

@@ -7,3 +7,4 @@ export type { Inbound, ReplicationHooks } from './replication-hooks.js';
 export { defaultRegionServerSettings, type RegionServerSettings } from './settings.js';
 export { damagedFolder, keepDamaged } from './state/damaged-folder.js';
 export { compareLineage } from './state/lineage.js';
+export { serverInOtherFolder } from './state/shared-folder.js';

@@ -68,6 +68,13 @@ export class ClusterState {
     await this.#append({ revision, replaces: path, znodes: [...(await readZnodes(this.session, [path]))] });
   }
 
+  /** Records a revision that changes nothing, and gives it. */
+  async mark(): Promise<number> {
+    const revision = await this.#nextRevision();
+    await this.#append({ revision, znodes: [] });
+    return revision;
+  }
+
   /** Records all that any server had committed before this call. Only for the master, which alone splits and drops. */
   snapshot(): Promise<void> {
     return this.#snapshots.run(async () => {

@@ -86,6 +86,8 @@ export interface ServerStatus {
 export interface RegionServerMethods {
   serverStatus: Method<Nothing, ServerStatus>;
   rollLog: Method<Nothing>;
+  /** From a server that is starting. Adds a revision to the manifest, which shows only in the cluster's true folder. */
+  markFolder: Method<Nothing, { readonly revision: number }>;
   /** These two answer once done. */
   flush: Method<RegionRequest>;
   /** With `settle` it rids the region of its past limits, which compacts it only if it still has any. */

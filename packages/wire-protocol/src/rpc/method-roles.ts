@@ -68,6 +68,7 @@ const METHOD_ROLES: Record<MethodName, readonly Role[]> = {
   openRegions: CLUSTER,
   closeRegion: CLUSTER,
   refreshTable: CLUSTER,
+  markFolder: CLUSTER,
   refreshPeers: CLUSTER,
   settleTables: CLUSTER,
   settleWrites: CLUSTER,

@@ -142,6 +142,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
 
   serverStatus: fields({}),
   rollLog: fields({}),
+  markFolder: fields({}),
   flush: fields({ region: name }),
   compact: fields({ region: name, major: flag, settle: optional(flag) }),
   scrubRegion: fields({ region: name, repair: optional(flag), acceptLoss: optional(flag), from: optional(name) }),
