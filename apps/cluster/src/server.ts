@@ -83,7 +83,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
     const cluster = await Cluster.open(keyText, { local: rpc, session, credential: login });
     releases.push(() => cluster.close());
-    await refuseCopy(cluster, dataDir, disk);
+    await refuseCopy({ key, dataDir, login, session, cluster, disk });
     const recorder = new Recorder(cluster);
     releases.push(() => recorder.close());
 

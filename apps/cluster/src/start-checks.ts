@@ -1,7 +1,13 @@
 /** What a server makes sure of before it changes anything in its data folder. */
-import type { Cluster } from '@walship/client';
 import type { Session } from '@walship/coord';
-import { awaitDeparture, compareLineage, type Disk, oldServers, serverInOtherFolder } from '@walship/region-server';
+import {
+  awaitDeparture,
+  compareLineage,
+  type Disk,
+  type Newcomer,
+  oldServers,
+  serverInOtherFolder,
+} from '@walship/region-server';
 import { readIdentity, recoverCommand, writeIdentity } from './data-dir.js';
 import { SetupError } from './errors.js';
 
@@ -22,8 +28,9 @@ export async function refuseOutdated(session: Session, key: string, dataDir: str
 }
 
 /** A server on a copy would take regions, and write their edits where no other server can find them. */
-export async function refuseCopy(cluster: Cluster, dataDir: string, disk?: Disk): Promise<void> {
-  const server = await serverInOtherFolder(cluster, dataDir, disk);
+export async function refuseCopy(newcomer: Newcomer): Promise<void> {
+  const { cluster, dataDir } = newcomer;
+  const server = await serverInOtherFolder(newcomer);
   if (server === undefined) return;
   const cause = `Server ${server} of the cluster at ${cluster.key} writes to another folder than ${dataDir}, which must be a copy`;
   const remedy = "Give the folder that the cluster's servers share, or start the copy under a key of its own.";

@@ -246,6 +246,15 @@ test("a server on a fresh copy of a running cluster's folder does not join that 
   await open(bed, { key: first.key, dataDir });
 });
 
+test("a copy of a running cluster, coordinator and all, sends no client to the original's servers", async () => {
+  const { bed, dataDir, first } = await setUp();
+  await first.db.admin.createTable('t', { f: {} });
+  copy(dataDir, bed.path('copy'));
+  const clone = await open(bed, { dataDir: bed.path('copy') });
+  await clone.db.table('t').put('test', { 'f:q': '1' });
+  expect([await clone.db.table('t').count(), await first.db.table('t').count()]).toEqual([1, 0]);
+});
+
 test('a released folder is not upgraded while a released server is registered', async () => {
   const bed = testbed();
   const { source, session } = await reopen(bed, 'format-1');

@@ -20,7 +20,7 @@ import { parseServerName } from '@walship/wire-protocol';
 const PROBE_TIMEOUT_MS = 200;
 const RECHECK_PAUSES_MS = [100, 200, 400, 800, 1600, 3200];
 
-interface Place {
+export interface Place {
   readonly key: ClusterKey;
   readonly dataDir: string;
   readonly login?: SessionOptions['login'];
@@ -56,6 +56,12 @@ export function removeSessionNote(dataDir: string, server: string): Promise<void
  */
 export async function endDeadSessions(place: Place): Promise<string[]> {
   return endThoseDead(place, await readdir(notesFolder(place.dataDir)).catch(() => []));
+}
+
+/** For a server that lives on in the cluster that this one was copied from. Without its note, the session times out. */
+export async function endCopiedSession({ key, dataDir, login }: Place, server: string): Promise<void> {
+  const note = await readNote(join(notesFolder(dataDir), server));
+  if (note) await Session.end(key, note.credentials, login);
 }
 
 /** The servers that run on this machine and on this very folder. */

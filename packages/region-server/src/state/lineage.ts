@@ -42,6 +42,12 @@ export async function openLineage(session: Session): Promise<LineageRecord> {
   }
 }
 
+export async function coordinatorRevision(session: Session): Promise<number> {
+  await session.sync();
+  const node = await readNode<LineageRecord>(session, paths.lineage);
+  return node ? revisionOf(node.value, node.version) : 0;
+}
+
 /** Changes nothing. Other servers may be at work meanwhile, so each mark is read before what it is held against. */
 export async function compareLineage(session: Session, dataDir: string, disk: ManifestDisk = fs): Promise<Lineage> {
   const manifest = new Manifest(dataDir, disk);
