@@ -164,6 +164,24 @@ test('--accept-loss lists the ranges and times, keeps the damaged log, and resyn
   expect(await db.admin.verifyReplication('p')).toMatchObject({ isEqual: true, counters: { GOODROWS: 4 } });
 });
 
+test('recover keeps a damaged archived log that only a peer was owed', async () => {
+  const { bed, dataDir, first, run } = await setUp();
+  await first.db.admin.createTable('t', { f: { replicationScope: 1 } });
+  await first.db.admin.addPeer('p', { clusterKey: (await open(bed, {})).key, state: 'DISABLED' });
+  for (const row of ['needle', 'z']) await first.db.table('t').put(row, { 'f:q': '1' });
+  await first.db.admin.rollLog();
+  await first.db.admin.flush('t');
+  await expect.poll(() => filesIn(join(dataDir, 'oldWALs'))).toHaveLength(1);
+  const [log] = filesIn(join(dataDir, 'oldWALs'));
+  await first.cluster.close();
+  const bytes = readFileSync(log);
+  bytes[bytes.indexOf('needle')] ^= 1;
+  writeFileSync(log, bytes);
+
+  expect(await run('recover')).toMatchObject({ code: 0, stdout: expect.stringContaining('needs a resync') });
+  expect(readFileSync(join(dataDir, 'damaged', 'oldWALs', basename(log)))).toEqual(bytes);
+});
+
 test('--accept-loss sets aside a store file that cannot be opened, and a stray file is named and kept', async () => {
   const { dataDir, first, run, start } = await setUp();
   await first.db.admin.createTable('t', { f: {} });

@@ -20,6 +20,8 @@ export interface RecoveryPlan extends Survey {
   readonly isManifestReadable: boolean;
   readonly znodes: Znodes;
   readonly tables: readonly { readonly name: string; readonly regions: number }[];
+  /** The names of the damaged log files. `isReadableFrom` adds those that it finds. */
+  readonly damagedLogs: ReadonlySet<string>;
   /** Whether a log can be read from a mark to its end. */
   isReadableFrom(mark: LogMark): Promise<boolean>;
 }
@@ -41,7 +43,16 @@ export async function planRecovery(session: Session, dataDir: string): Promise<R
     const tables = tablesIn(znodes).map(({ schema, regions }) => ({ name: schema.name, regions: regions.size }));
     const isReadableFrom = (mark: LogMark): Promise<boolean> => surveyor.isReadableFrom(mark);
     const isManifestReadable = !(recorded instanceof Error);
-    return { ...(await surveyor.survey()), lineage, source, isManifestReadable, znodes, tables, isReadableFrom };
+    return {
+      ...(await surveyor.survey()),
+      lineage,
+      source,
+      isManifestReadable,
+      znodes,
+      tables,
+      damagedLogs: surveyor.damagedLogs,
+      isReadableFrom,
+    };
   };
 
   if (recorded instanceof Error) {

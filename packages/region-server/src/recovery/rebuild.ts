@@ -65,9 +65,9 @@ function withLossesAccepted({ znodes: planned, seals, storeFiles, losses, outdat
 
 /** Gives each a second name. What is intact in a log has yet to be replayed, and the file is deleted only after that. */
 async function keepDamagedFiles(plan: RecoveryPlan, dataDir: string, manifest: Manifest): Promise<string[]> {
-  const { losses, storeFiles, isManifestReadable } = plan;
+  const { damagedLogs, storeFiles, isManifestReadable } = plan;
   const logs = await new LogFolder({ root: dataDir }).listFiles();
-  const damaged = [...logs.filter(({ path }) => losses.some(({ file }) => file === basename(path))), ...storeFiles];
+  const damaged = [...logs.filter(({ path }) => damagedLogs.has(basename(path))), ...storeFiles];
   // The new snapshot removes these.
   const replaced = isManifestReadable ? [] : (await manifest.files()).map(({ name }) => join(manifest.folder, name));
   const kept: string[] = [];

@@ -2,7 +2,7 @@
 import fs, { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { unopenableReason } from '@walship/store';
-import { comparePositions, isDamage, type LogFolder, type LogPosition } from '@walship/wal';
+import { comparePositions, isDamage, type LogFolder, type LogPosition, type WalError } from '@walship/wal';
 import type { KeyRange, LogMark } from '@walship/wire-protocol';
 import { LossFinder } from '../region/log-losses.js';
 import { tablesIn } from '../state/check-tables.js';
@@ -50,6 +50,8 @@ interface SurveyedRegion {
 }
 
 export class Surveyor {
+  /** The names of the log files in which it has met damage so far. */
+  readonly damagedLogs = new Set<string>();
   readonly #znodes: Znodes;
   readonly #dataDir: string;
   readonly #logs: LogFolder;
@@ -98,8 +100,13 @@ export class Surveyor {
   async isReadableFrom({ server, ...from }: LogMark): Promise<boolean> {
     const end = await this.#endOf(server);
     if (end === NO_END || comparePositions(from, end) > 0) return false;
-    for await (const part of this.#logs.salvage(server, from, end, READ_BYTES)) if (!('records' in part)) return false;
-    return true;
+    let isReadable = true;
+    for await (const part of this.#logs.salvage(server, from, end, READ_BYTES)) {
+      if ('records' in part) continue;
+      this.#noteDamage(part.error);
+      isReadable = false;
+    }
+    return isReadable;
   }
 
   async #findStrays(): Promise<string[]> {
@@ -129,6 +136,7 @@ export class Surveyor {
       const isAccepted = nodeIn<SealRecord>(this.#znodes, paths.seal(server))?.isLossAccepted;
       for (const { table, id, record } of isAccepted ? [] : regions) {
         for (const { hole, ...times } of finder.losses.get(id) ?? []) {
+          this.#noteDamage(hole.error);
           const cause = hole.error.code === 'WAL_MISSING' ? 'missing' : 'damaged';
           losses.push({ table, ...rangeOf(record), file: hole.error.file ?? server, cause, ...times });
           if (end !== NO_END) seals.set(server, { ...end, isLossAccepted: true });
@@ -153,12 +161,18 @@ export class Surveyor {
       const seal = nodeIn<SealRecord>(this.#znodes, paths.seal(server));
       if (seal) return { file: seal.file, offset: seal.offset };
       const reached = nodeIn<LogProgressRecord>(this.#znodes, paths.progress(server))?.end;
-      return this.#logs
-        .findEnd(server, this.#firstFileOf(server), { reached, passesDamage: true })
-        .catch((error) => (isDamage(error) ? NO_END : Promise.reject(error)));
+      return this.#logs.findEnd(server, this.#firstFileOf(server), { reached, passesDamage: true }).catch((error) => {
+        if (!isDamage(error)) throw error;
+        this.#noteDamage(error);
+        return NO_END;
+      });
     };
     if (!this.#ends.has(server)) this.#ends.set(server, find());
     return this.#ends.get(server) as Promise<LogPosition>;
+  }
+
+  #noteDamage({ file }: WalError): void {
+    if (file !== undefined) this.damagedLogs.add(file);
   }
 
   async #lastReadable(server: string): Promise<LogPosition> {
