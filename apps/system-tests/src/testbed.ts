@@ -116,11 +116,11 @@ export class Testbed implements AsyncDisposable {
   }
 
   /** The end of each process's log. */
-  logs(): string {
+  logs(lines = LOG_LINES_SHOWN): string {
     return this.#processes
       .filter(({ stderr }) => stderr)
       .map(({ pid, args, stderr }) => {
-        const tail = stderr.trimEnd().split('\n').slice(-LOG_LINES_SHOWN);
+        const tail = stderr.trimEnd().split('\n').slice(-lines);
         return [`--- ${pid}: walship ${args.join(' ')}`, ...tail].join('\n');
       })
       .join('\n');

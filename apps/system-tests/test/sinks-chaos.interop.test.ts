@@ -1,12 +1,18 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { deliveryOf, type Message, Mirror } from '@walship/replication-sink';
 import { Archive } from '@walship/sink-archive';
-import { startKafka, startMinio, startPostgres } from '@walship/testkit';
+import { scratchFolder, startKafka, startMinio, startPostgres } from '@walship/testkit';
+import { retry } from '@walship/wire-protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { createTopic, readTopic } from '../../../packages/sink-kafka/test/target.js';
-import { readMirror } from '../../../packages/sink-postgres/test/target.js';
+import { query, readMirror } from '../../../packages/sink-postgres/test/target.js';
 import { Receiver } from '../../../packages/sink-webhook/test/target.js';
 import { runChaos } from '../src/chaos/run.js';
 import type { ChaosSink } from '../src/chaos/sinks.js';
+import { runStateChaos } from '../src/chaos/state/run.js';
+import { readArchive } from '../src/chaos/state/targets.js';
 
 function sinkOf(name: string, options: object, target: Pick<ChaosSink, 'read' | 'restartTarget'>): ChaosSink {
   const built = JSON.stringify(new URL(`../../../packages/sink-${name}/dist/index.js`, import.meta.url));
@@ -28,14 +34,6 @@ function fold(messages: readonly Message[], table: string) {
   const mirror = new Mirror();
   mirror.add(deliveryOf(messages));
   return mirror.rows(table);
-}
-
-/** As a restore would have it, which the archive allows only if it is known to be whole. */
-async function restored(archive: Archive, table: string) {
-  using snapshot = await archive.read({ tables: [table] });
-  const rows = [];
-  for await (const row of snapshot.tables[0].rows()) rows.push(row);
-  return rows;
 }
 
 test('PostgreSQL, Kafka, a webhook and an archive in S3, each restarted amid faults, end up as the source', {
@@ -70,10 +68,36 @@ test('PostgreSQL, Kafka, a webhook and an archive in S3, each restarted amid fau
         restartTarget: () => receiver.close().then(() => receiver.start()),
       },
     ),
-    sinkOf('archive', place, { read: (table) => restored(archive, table), restartTarget: minio.restart }),
+    sinkOf('archive', place, { read: (table) => readArchive(archive, table), restartTarget: minio.restart }),
   ];
   const { violations, evidence, seen } = await runChaos({ seed: 1, faults: 12, sinks });
   expect(violations.slice(0, 10), `See ${evidence}`).toEqual([]);
   expect(seen.get('changes at sinks')).toBeGreaterThan(0);
   expect(await archive.check()).toMatchObject([{ problems: [] }]);
+});
+
+test('a PostgreSQL mirror that is restored or emptied, or whose source goes back, ends up as the source', {
+  timeout: 400_000,
+}, async () => {
+  await using postgres = await startPostgres();
+  using scratch = scratchFolder();
+  const { url } = postgres;
+  const run = (program: string, ...args: string[]) => promisify(execFile)(join(postgres.bin, program), args);
+  // The sink writes meanwhile, and PostgreSQL may pick either side of a deadlock.
+  const persist = (work: () => Promise<unknown>) => retry(work, { when: (error) => /deadlock/.test(`${error}`) });
+  let dumps = 0;
+  const mirror = {
+    ...sinkOf('postgres', { url }, {}),
+    read: (table: string) => readMirror(url, table),
+    async copy() {
+      const dump = join(scratch.path, `${++dumps}.dump`);
+      await persist(() => run('pg_dump', '-Fc', '-n', 'walship', '-f', dump, url));
+      return () => persist(() => run('pg_restore', '--clean', '--if-exists', '--single-transaction', '-d', url, dump));
+    },
+    empty: () => persist(() => query(url, 'DROP SCHEMA walship CASCADE')),
+  };
+  const only = /^postgres|source cluster (rolled back|cloned beside)/;
+  const { violations, evidence, faults } = await runStateChaos({ seed: 1, faults: 5, only, targets: [mirror] });
+  expect(violations.slice(0, 10), `See ${evidence}`).toEqual([]);
+  expect(faults.size).toBe(5);
 });

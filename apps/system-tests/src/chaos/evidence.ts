@@ -7,6 +7,13 @@ import type { Journal } from './journal.js';
 import { readZnodes } from './leftovers.js';
 import type { Site } from './site.js';
 
+/** It has the timeline already. */
+export async function newEvidenceFolder({ timeline }: Journal, seed: number): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), `walship-chaos-${seed}-`));
+  await writeFile(join(folder, 'timeline.txt'), `${timeline.join('\n')}\n`);
+  return folder;
+}
+
 /** Saves what it takes to study a failed run, and returns the folder. */
 export async function keepEvidence(
   sites: readonly Site[],
@@ -14,10 +21,9 @@ export async function keepEvidence(
   history: History,
   seed: number,
 ): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), `walship-chaos-${seed}-`));
+  const folder = await newEvidenceFolder(journal, seed);
   const save = (name: string, lines: readonly string[]): Promise<void> =>
     writeFile(join(folder, name), `${lines.join('\n')}\n`);
-  await save('timeline.txt', journal.timeline);
   await save(
     'history.jsonl',
     [...history.rows.values()].map((row) => JSON.stringify(row)),

@@ -12,7 +12,11 @@ export type PromiseName =
   | 'honest lag'
   | 'clients see no error'
   | 'servers stay up'
-  | 'drains';
+  | 'drains'
+  | 'no silent difference'
+  | 'nothing destroyed'
+  | 'no needless command'
+  | 'a way out';
 
 export interface Violation {
   readonly promise: PromiseName;

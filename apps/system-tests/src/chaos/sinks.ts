@@ -115,7 +115,9 @@ export class SinkPeers {
   }
 }
 
-async function* takenBatches(path: string): AsyncGenerator<{ tableEvents: TableEvent[]; records: EditRecord[] }> {
+export async function* takenBatches(
+  path: string,
+): AsyncGenerator<{ tableEvents: TableEvent[]; records: EditRecord[] }> {
   if (!existsSync(path)) return;
   for await (const line of createInterface({ input: createReadStream(path) })) {
     // A torn line is of a write that was never acknowledged.
@@ -132,7 +134,7 @@ async function scanScoped(db: Database, table: string): Promise<Set<string>> {
   return linesOf(rows.map(({ key, cells }) => ({ row: key, cells })));
 }
 
-function linesOf(rows: Iterable<TargetRow>): Set<string> {
+export function linesOf(rows: Iterable<TargetRow>): Set<string> {
   const text = (bytes: Uint8Array): string => printable(Buffer.from(bytes));
   return new Set(
     [...rows].flatMap(({ row, cells }) =>
