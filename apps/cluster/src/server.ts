@@ -7,7 +7,7 @@ import { type Credential, type Logger, RpcServer } from '@walship/wire-protocol'
 import type { Configuration } from './config/load.js';
 import { settingsFor } from './config/settings.js';
 import { Recorder } from './console/recorder.js';
-import { claimDataDir } from './data-dir.js';
+import { claimDataDir, readIdentity } from './data-dir.js';
 import { ownsPort } from './free-port.js';
 import { acceptHBase, type HBaseDoor } from './hbase-door.js';
 import { listenHttp } from './http/listener.js';
@@ -76,7 +76,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const clusterId = await claimDataDir(dataDir, session, keyText);
     await refuseOutdated(session, keyText, dataDir, disk);
     if (gate) keepZnodesProtected(session, gate, logger);
-    const neighbours = await endDeadSessions({ key, dataDir, login });
+    const hostsCoordinator = (await readIdentity(dataDir))?.hostsCoordinator;
+    const neighbours = await endDeadSessions({ key, dataDir, login, hostsCoordinator });
     await upgradeFolder(session, dataDir);
     const rpc = await RpcServer.listen({ host, port: shifted(settings['hbase.regionserver.port']), gate });
     releases.push(() => rpc.close());

@@ -59,3 +59,10 @@ test('the same folder on a free port, and a crash, need no adopting', async () =
   await second.admin.waitForReplication('1');
   expect(await peer.rows()).toEqual(['a', 'b', 'c']);
 });
+
+test("a copy of a running cluster does not send its clients to the original's servers", async () => {
+  const original = await keptSite();
+  const copy = await startSite({ dataDir: await copyOf(original), tables: [] });
+  await Promise.all([copy.put('test'), original.put('real')]);
+  expect([await copy.rows(), await original.rows()]).toEqual([['test'], ['real']]);
+});

@@ -117,3 +117,22 @@ test('a refill leaves what the peer keeps longer than its source, and what a tru
   await a.admin.waitForReplication('1');
   expect([(await restored.cells()).length, await restored.rows('emptied')]).toEqual([3, ['old']]);
 });
+
+test('a removal neither uncovers an older version, nor costs one that is still here', async () => {
+  const [a, first] = await Promise.all([startSite(), keptSite()]);
+  for (const { admin } of [a, first]) await admin.alterTable('t', { families: { f: { versions: 2 } } });
+  await a.shipTo(first);
+  const put = async (row: string, ...timestamps: number[]) => {
+    for (const timestamp of timestamps) await a.db.table('t').put(row, { 'f:q': 'v' }, { timestamp });
+  };
+  await Promise.all([put('newer', 10, 11, 12), put('older', 10, 11, 12)]);
+  await settle(a);
+  const [b, backup] = await backUp(first);
+  await deleteForGood(a, 'newer', 'older');
+  await Promise.all([put('newer', 13), put('older', 5, 13)]);
+  await settle(a);
+
+  const restored = await restore(b, backup);
+  await settle(a);
+  expect(await restored.cells()).toEqual(await a.cells());
+});

@@ -12,6 +12,7 @@ import {
   type Credentials,
   decodeNode,
   encodeNode,
+  parseClusterKey,
   Session,
   type SessionOptions,
 } from '@walship/coord';
@@ -24,6 +25,7 @@ export interface Place {
   readonly key: ClusterKey;
   readonly dataDir: string;
   readonly login?: SessionOptions['login'];
+  readonly hostsCoordinator?: boolean;
 }
 
 interface SessionNote {
@@ -32,6 +34,8 @@ interface SessionNote {
   readonly pid: number;
   /** Tells the server's own data folder from a copy, which has this note too. */
   readonly folderId?: string;
+  /** The cluster key that it was started with. */
+  readonly key?: string;
   readonly credentials: Credentials;
 }
 
@@ -39,10 +43,15 @@ function notesFolder(dataDir: string): string {
   return join(dataDir, 'sessions');
 }
 
-export async function noteSession(dataDir: string, server: string, { credentials }: Session): Promise<void> {
+export async function noteSession(
+  dataDir: string,
+  server: string,
+  { credentials }: Session,
+  key: string,
+): Promise<void> {
   await mkdir(notesFolder(dataDir), { recursive: true, mode: 0o700 });
   const folderId = await folderIdOf(dataDir);
-  const note: SessionNote = { server, machine: hostname(), pid: process.pid, folderId, credentials };
+  const note: SessionNote = { server, machine: hostname(), pid: process.pid, folderId, key, credentials };
   await writeFile(join(notesFolder(dataDir), server), encodeNode(note), { mode: 0o600 });
 }
 
@@ -96,22 +105,29 @@ export async function endDyingSessions(
 }
 
 /** Resolves to the others of this machine. */
-async function endThoseDead(
-  { key, dataDir, login }: Place,
-  servers: readonly string[],
-  successor?: string,
-): Promise<string[]> {
+async function endThoseDead(place: Place, servers: readonly string[], successor?: string): Promise<string[]> {
+  const { key, dataDir, login } = place;
   const judge = async (server: string): Promise<string[]> => {
     const note = await readNote(join(notesFolder(dataDir), server));
     if (note?.machine !== hostname()) return [];
     // Ending a live server's session would void its lease, so both signs of death are required. A paused process
     // still has its id, and one in another container of the same name still accepts connections.
-    if ((await isRunning(note.pid)) || !(await hasLeftItsPort(note.server, successor))) return [server];
+    const isAlive = (await isRunning(note.pid)) || !(await hasLeftItsPort(note.server, successor));
+    if (isAlive && !(await servesOriginal(note, place))) return [server];
     await Session.end(key, note.credentials, login);
     await removeSessionNote(dataDir, server);
     return [];
   };
   return (await Promise.all(servers.map(judge))).flat();
+}
+
+/**
+ * A copy of a running cluster's folder has the original's sessions in its own coordinator. Until those ended, the copy's
+ * clients would be sent to the original's servers.
+ */
+async function servesOriginal(note: SessionNote, { key, dataDir, hostsCoordinator }: Place): Promise<boolean> {
+  if (!hostsCoordinator || note.key === undefined || note.folderId === (await folderIdOf(dataDir))) return false;
+  return parseClusterKey(note.key).hosts.every(({ port }) => key.hosts.every((ours) => ours.port !== port));
 }
 
 /** A note is only a shortcut: without it, the session times out. */

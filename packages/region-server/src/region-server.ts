@@ -212,7 +212,7 @@ export class RegionServer {
     const { session, clusterId, dataDir, disk, logger, replication = noReplication } = this.#options;
     const settings = { ...defaultRegionServerSettings, ...this.#options.settings };
     const [server, state] = [this.name, this.#state];
-    if (!disk) await noteSession(dataDir, server, session);
+    if (!disk) await noteSession(dataDir, server, session, this.#options.cluster.key);
     const origin = { cluster: clusterTag(clusterId), server: await joinCluster(state, server) };
     const clock = new Clock(origin, this.#options.wallMs);
     const lease = await Lease.start(session, paths.server(server));

@@ -78,10 +78,11 @@ export class ReviewPass {
           suspects,
           resume,
         }: Pick<ResponseOf<'compareRange'>, 'suspects' | 'resume'> = await this.#compare(table, start);
-        for (let done = 0; done < suspects.length; ) {
-          const rows = await this.#trace(table, suspects.slice(done, done + ROWS_PER_CALL_MAX));
-          done +=
-            this.#review.lostUntilMs === undefined ? await this.#remove(table, rows) : await this.#await(table, rows);
+        for (let left = suspects; left.length > 0; ) {
+          const rows = await this.#trace(table, left.slice(0, ROWS_PER_CALL_MAX));
+          const isRemoving = this.#review.lostUntilMs === undefined;
+          const again = isRemoving ? await this.#remove(table, rows) : await this.#await(table, rows);
+          left = [...again, ...left.slice(rows.length)];
         }
         start = resume;
         if (start) await this.#store({ next: { table: name, row: start.toString('base64') } });
@@ -156,18 +157,21 @@ export class ReviewPass {
     return here.rows.map((ours, index) => ({ key: keys[index], comparison, ours, theirs: there.rows[index] }));
   }
 
-  /** Gives the number of rows that are done with. */
-  async #remove({ ours: schema, compared }: Table, rows: readonly Traced[]): Promise<number> {
+  /** Gives the rows to look at again, since a removal can uncover an older version. */
+  async #remove({ ours: schema, compared }: Table, rows: readonly Traced[]): Promise<Buffer[]> {
     const { cluster, host } = this.#context;
     const { signal } = this.#call;
     const markers = new BlockBuilder();
+    const mended: Buffer[] = [];
     const stillHere: Buffer[] = [];
     for (const { key, comparison, ours, theirs } of rows) {
       const strays = straysOf(comparison, ours, theirs);
-      writeRemoval(strays, markers);
-      if (strays.length > 0 && ours.length > 0) stillHere.push(key);
+      if (strays.length === 0) continue;
+      writeRemoval(strays, ours, markers);
+      mended.push(key);
+      if (ours.length > 0) stillHere.push(key);
     }
-    if (markers.length === 0) return rows.length;
+    if (mended.length === 0) return [];
     // Asked after the reading, since what is missing here may have been lost a moment ago.
     const [losses, fresh] = await Promise.all([host.history.losses(), host.tables()]);
     const isUnchanged =
@@ -191,13 +195,13 @@ export class ReviewPass {
       );
       stillHere.splice(0, rows);
     }
-    return rows.length;
+    return mended;
   }
 
-  /** Waits for the first row that shows lost edits to be mended. Gives the number of rows that are done with. */
-  async #await(table: Table, rows: readonly Traced[]): Promise<number> {
+  /** Waits for the first row that shows lost edits to be mended. Gives the rows after it. */
+  async #await(table: Table, rows: readonly Traced[]): Promise<Buffer[]> {
     const index = rows.findIndex((row) => this.#showsLoss(row));
-    if (index < 0) return rows.length;
+    if (index < 0) return [];
     const { key } = rows[index];
     const witness = { table: table.compared.table, row: key.toString('base64') };
     await this.#store({ next: witness, witness });
@@ -209,7 +213,7 @@ export class ReviewPass {
         throw new WalshipError('BUSY', `Table ${witness.table} has just changed. It is compared again.`);
       }
     } while (this.#showsLoss((await this.#trace(table, [key]))[0]));
-    return index + 1;
+    return rows.slice(index + 1).map((row) => row.key);
   }
 
   #showsLoss({ comparison, ours, theirs }: Traced): boolean {

@@ -73,12 +73,18 @@ export function showsLostDelete(
 }
 
 /**
- * Deletes exactly these versions of one row. A column's markers are stamped just past the newest of them, as the real
- * delete was at the earliest, so every later write stands and no version that they had pushed out returns.
+ * Deletes exactly these versions of one row, of which `ours` is this cluster's trace. A column's markers are stamped just
+ * past its newest edit, so that later writes stand, and versions that were pushed out stay so on every cluster. But if
+ * the strays may have pushed out one that this cluster has, the markers follow them directly, as the real delete did.
  */
-export function writeRemoval(strays: readonly Version[], out: BlockBuilder): void {
-  for (const column of byColumn(strays).values()) {
-    const newest = column.reduce((a, b) => (compareStamps(a.edit, 0, b.edit, 0) < 0 ? b : a));
+export function writeRemoval(strays: readonly Version[], ours: Buffer, out: BlockBuilder): void {
+  const ourColumns = byColumn(versionsOf(ours));
+  for (const [id, column] of byColumn(strays)) {
+    const kept = ourColumns.get(id) ?? [];
+    const areNewer = kept.every(({ timestamp }) => column.every((stray) => stray.timestamp < timestamp));
+    const newest = [...column, ...(areNewer ? kept : [])].reduce((a, b) =>
+      compareStamps(a.edit, 0, b.edit, 0) < 0 ? b : a,
+    );
     const edit = out.beginEditLike(newest.edit, 0);
     stampJustAfter(out.buffer, edit);
     for (const { family, qualifier, timestamp } of column) {
