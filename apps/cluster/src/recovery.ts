@@ -20,16 +20,16 @@ export interface Recovery {
   readonly isNeeded: boolean;
 }
 
-export async function prepareRecovery({ session, dataDir }: StoppedCluster): Promise<Recovery> {
+export async function prepareRecovery({ session, dataDir, isRegistered }: StoppedCluster): Promise<Recovery> {
   const plan = await planRecovery(session, dataDir);
   const stalledPeers = plan.source === 'coordinator' ? await peersWithLostLogs(session, plan.isReadableFrom) : [];
   const losesData = plan.losses.length > 0 || plan.outdated !== undefined;
-  const isBehind = plan.lineage === 'coordinatorBehind' || plan.lineage === 'folderBehind';
+  const isRefused = plan.lineage !== 'agreed' || !isRegistered;
   return {
     plan,
     stalledPeers,
     losesData,
-    isNeeded: isBehind || losesData || plan.seals.size + stalledPeers.length > 0,
+    isNeeded: isRefused || losesData || plan.seals.size + stalledPeers.length > 0,
   };
 }
 

@@ -40,7 +40,6 @@ export async function refuseCopy(newcomer: Newcomer): Promise<void> {
 /** Servers that keep no manifest would change the cluster behind its back. They refuse the folder once this is done. */
 export async function upgradeFolder(session: Session, dataDir: string): Promise<void> {
   const identity = await readIdentity(dataDir);
-  if (!identity?.needsUpgrade) return;
   const refuseOld = async (): Promise<void> => {
     const servers = await awaitDeparture(session, dataDir, oldServers);
     if (servers.length === 0) return;
@@ -48,6 +47,7 @@ export async function upgradeFolder(session: Session, dataDir: string): Promise<
     throw new SetupError('SERVERS_RUNNING', `${cause}. Stop them all, and then start the new version.`);
   };
   await refuseOld();
+  if (!identity?.needsUpgrade) return;
   await writeIdentity(dataDir, identity);
   // One may have been starting just then.
   await refuseOld();

@@ -29,6 +29,8 @@ export interface StoppedCluster {
   readonly identity: Identity;
   /** False if that file is missing, damaged or another's. */
   readonly hasIdentityFile: boolean;
+  /** False if the coordinator's `hbaseid` is missing or has another id. */
+  readonly isRegistered: boolean;
   /** Whether the coordinator is the folder's own, which was started for this. */
   readonly isEmbedded: boolean;
   /** Where its journal has gone, if that was damaged. */
@@ -84,6 +86,7 @@ export async function withStoppedCluster<T>(
     dataDir,
     identity,
     hasIdentityFile: stored?.clusterId === clusterId,
+    isRegistered: foundId === clusterId,
     isEmbedded,
     damagedJournal: embedded?.damagedJournal,
   });

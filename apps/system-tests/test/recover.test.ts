@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { encodeNode } from '@walship/coord';
+import { encodeNode, parseClusterKey, Session } from '@walship/coord';
 import { expect, test } from 'vitest';
 import { testbed } from '../src/for-test.js';
 import { filesOf, fill, open, recoverOnto, stateOf } from './recover-site.js';
@@ -130,6 +130,45 @@ test('an older copy of the data is refused, and is gone back to only with --acce
   });
   expect(await run('recover', '--accept-loss')).toMatchObject({ code: 0 });
   expect(await stateOf((await start()).db)).toEqual(earlier);
+});
+
+test('going back to an older copy of the data undoes a truncate', async () => {
+  const { bed, dataDir, first, run, start, coordinator } = await setUp();
+  await first.db.admin.createTable('t', { f: {} });
+  await first.db.table('t').put('a', { 'f:q': '1' });
+  await first.cluster.close();
+  copy(dataDir, bed.path('old'));
+  const second = await start();
+  await second.db.admin.truncateTable('t');
+  await second.cluster.close();
+  replace(bed.path('old', 'coordinator'), coordinator);
+  replace(dataDir, bed.path('old'));
+
+  expect(await run('recover')).toMatchObject({ code: 1 });
+  expect(await run('recover', '--accept-loss')).toMatchObject({ code: 0 });
+  expect(await (await start()).db.table('t').count()).toBe(1);
+});
+
+test('recover puts back a cluster id that was deleted, and no clone takes over the znodes of a moved cluster', async () => {
+  const { bed, dataDir, first } = await setUp();
+  await first.db.admin.createTable('t', { f: {} });
+  await first.cluster.close();
+  const key = (await bed.coordinator()).key('/hbase');
+  const recover = () => bed.run(['recover', '--data', dataDir, '--cluster', key]);
+  await recover();
+  await using session = await Session.open(parseClusterKey(key));
+  await session.delete('/hbaseid');
+  await recover();
+  await (await open(bed, { key, dataDir })).cluster.close();
+
+  copy(dataDir, bed.path('copy'));
+  const alias = key.replace('127.0.0.1', 'localhost');
+  const adopt = () => bed.run(['adopt', '--data', bed.path('copy'), '--cluster', alias, '--as', 'clone']);
+  const refused = { code: 1, stderr: expect.stringContaining('a key of its own') };
+  expect(await adopt()).toMatchObject(refused);
+  // Now the copy is outdated too, which must not lead to advice to recover it under that key.
+  await (await open(bed, { key, dataDir })).cluster.close();
+  expect(await adopt()).toMatchObject(refused);
 });
 
 test('--accept-loss lists the ranges and times, keeps the damaged log, and resyncs the peer that was owed it', async () => {
@@ -284,6 +323,9 @@ test('a released folder is not upgraded while a released server is registered', 
   await session.delete('/rs/far.example,16020,1790000000000');
   await source.addServer();
   expect(format()).toBe(2);
+  // This one read the folder's format just before it was raised.
+  await session.create('/rs/late.example,16020,1790000000000', encodeNode({}), { ephemeral: true });
+  await expect(source.addServer({ settings })).rejects.toThrow(/late.example.*Stop them all/);
 });
 
 test('a released folder with a table that its coordinator has never heard of is refused', async () => {

@@ -189,6 +189,8 @@ export class RegionServer {
     const context = await this.#join();
     this.#context = context;
     await context.progress.record();
+    // So that the log is missed even if the coordinator is lost with it.
+    await context.state.record(paths.progress(this.name));
     const onArchived = (): void => replication.logsArchived();
     const regions = new HostedRegions(context, { logs, logger, onCommit: this.#onCommit, onFatal: this.#fail });
     this.#regions = regions;

@@ -48,6 +48,7 @@ const CASES: [string, Harm, closed: string[], left: string[]][] = [
   ['is missing', (path) => rmSync(path), ['early', 't'], []],
   ['is empty', (path) => writeFileSync(path, ''), ['early', 't'], []],
   ['is zeroed', (path, bytes) => writeFileSync(path, bytes.fill(0)), ['early', 't'], []],
+  ['has a flipped bit in its version', (path, bytes) => writeFileSync(path, bytes.fill(3, 4, 5)), ['early', 't'], []],
   ['is cut short', cutAt('middle!'), ['early', 't'], ['first!']],
   ['has a flipped bit in its last group', flipAt('last!'), ['early', 't'], ['first!', 'middle!']],
   ['has a flipped bit in the middle', flipAt('middle!'), ['t'], ['first!', 'last!']],
@@ -103,6 +104,22 @@ test('a log that goes missing right after a write is missed', async () => {
   for (const folder of ['WALs', 'oldWALs']) rmSync(join(rig.dataDir, folder), { recursive: true });
   const second = await rig.addServer();
   await expect.poll(() => closedTables(second)).toEqual(['t']);
+});
+
+test('a log that is lost together with the coordinator is missed', async () => {
+  await using rig = await Rig.start();
+  const master = await rig.addServer();
+  await expect.poll(() => readdirSync(join(rig.dataDir, 'manifest'))).toContain('reserve');
+  // It joins after the manifest's last snapshot.
+  const later = await rig.addServer();
+  const db = await rig.connect();
+  await db.admin.createTable('t', { f: {} }, { splits: ['m'] });
+  for (const row of ['a', 'z']) await db.table('t').put(row, { 'f:q': '1' });
+  await master.server.close();
+  await Promise.all([later.crash(), master.crash()]);
+  rmSync(join(rig.dataDir, 'WALs', later.name), { recursive: true });
+  await rig.session.deleteTree('/tables');
+  expect((await planRecovery(rig.session, rig.dataDir)).losses).toMatchObject([{ table: 't', cause: 'missing' }]);
 });
 
 test('the log of a server that stopped cleanly can be deleted', async () => {

@@ -34,8 +34,11 @@ export function frameOffset(positionOffset: number): number {
   return positionOffset === 0 ? FILE_HEADER_BYTES : positionOffset;
 }
 
+/** As this version would have it, whichever the header names. */
 function headerChecksum(name: string, bytes: Buffer): number {
-  return crc32(bytes.subarray(0, 20), crc32(name));
+  const covered = Buffer.from(bytes.subarray(0, 20));
+  covered.writeUInt32LE(VERSION, 4);
+  return crc32(covered, crc32(name));
 }
 
 export function encodeFileHeader(name: string, { salt, bytesBefore }: FileHeader): Buffer {
@@ -52,11 +55,14 @@ export function encodeFileHeader(name: string, { salt, bytesBefore }: FileHeader
 export function decodeFileHeader(name: string, bytes: Buffer): FileHeader | undefined {
   if (bytes.length < 8 || bytes.readUInt32LE(0) !== MAGIC) return undefined;
   const version = bytes.readUInt32LE(4);
+  const isChecked = bytes.length >= FILE_HEADER_BYTES && bytes.readUInt32LE(20) === headerChecksum(name, bytes);
+  // The check fits this version, so it is the number that is damaged.
+  if (version !== VERSION && isChecked) return undefined;
   if (version > VERSION) {
     const message = `Log ${name} has format version ${version}, and this release reads ${VERSION}; upgrade to read it.`;
     throw new WalError('WAL_VERSION', message, { file: name, offset: 0 });
   }
-  if (bytes.length < FILE_HEADER_BYTES || bytes.readUInt32LE(20) !== headerChecksum(name, bytes)) return undefined;
+  if (!isChecked) return undefined;
   return { salt: bytes.readUInt32LE(8), bytesBefore: Number(bytes.readBigUInt64LE(12)) };
 }
 

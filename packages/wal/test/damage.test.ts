@@ -45,7 +45,7 @@ describe.each([`WALs/${OWNER}`, 'oldWALs'])('in %s', (place) => {
   test.each([1, 2, 3])('any flipped byte in file %i of a closed log is named', async (file) => {
     const disk = await threeFiles(true);
     for (let byte = 0; byte < (file < 3 ? FILE_BYTES : 81); byte++) {
-      const expected = { ...damageAt(file, byte), ...(byte >= 4 && byte < 8 && { code: 'WAL_VERSION' }) };
+      const expected = damageAt(file, byte);
       await expect(recover(await withFile(disk, pathOf(file, place), flipAt(byte)))).rejects.toMatchObject(expected);
     }
   });

@@ -35,7 +35,7 @@ test('the golden bytes are read', async () => {
 });
 
 test('a newer version is refused by name', async () => {
-  const folder = await folderWith(Buffer.from(GOLDEN, 'hex').fill(2, 4, 5));
+  const folder = await folderWith(Buffer.from(GOLDEN, 'hex').fill(2, 4, 5).fill(0, 20, 24));
   await expect(folder.seal('a,1,2', 2)).rejects.toMatchObject({ code: 'WAL_VERSION', file: NAME });
 });
 

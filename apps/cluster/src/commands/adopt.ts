@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { adoptAsOriginal } from '@walship/replication-source';
+import { adoptAsOriginal, isSameKey, readSender } from '@walship/replication-source';
 import type { ConfigOptions } from '../config/load.js';
 import { readClusterId } from '../data-dir.js';
 import { SetupError } from '../errors.js';
@@ -14,6 +14,8 @@ interface AdoptCommand extends ConfigOptions {
 export async function adopt(options: AdoptCommand): Promise<void> {
   await withStoppedCluster(options, async (cluster) => {
     const recovery = await prepareRecovery(cluster);
+    // First, since the recovery that is advised below would take over the original's znodes.
+    if (options.as === 'clone') await refuseOriginalsKey(cluster, recovery);
     if (recovery.losesData) {
       throw new SetupError(
         'DATA_LOST',
@@ -30,13 +32,17 @@ async function asOriginal(cluster: StoppedCluster, recovery: Recovery): Promise<
   return [...done, `${key} is now cluster ${identity.clusterId} itself. Start its servers, and never a copy of them.`];
 }
 
+async function refuseOriginalsKey(cluster: StoppedCluster, { plan }: Recovery): Promise<void> {
+  const { session, key, identity, isEmbedded } = cluster;
+  if (isEmbedded || !(await readClusterId(session))) return;
+  const knownKeys = [identity.firstKey, (await readSender(session)).place?.key];
+  if (plan.lineage !== 'folderBehind' && !knownKeys.some((known) => known && isSameKey(known, key))) return;
+  const cause = `The znodes at ${key} may be those of the cluster that was copied`;
+  throw new SetupError('WRONG_DATA_DIR', `${cause}. Give the clone a key of its own, such as another parent znode.`);
+}
+
 async function asClone(cluster: StoppedCluster, recovery: Recovery): Promise<string[]> {
-  const { session, key, isEmbedded } = cluster;
-  const mayBeOriginals = key === cluster.identity.firstKey || recovery.plan.lineage === 'folderBehind';
-  if (!isEmbedded && mayBeOriginals && (await readClusterId(session))) {
-    const cause = `The znodes at ${key} may be those of the cluster that was copied`;
-    throw new SetupError('WRONG_DATA_DIR', `${cause}. Give the clone a key of its own, such as another parent znode.`);
-  }
+  const { key } = cluster;
   const identity = { ...cluster.identity, clusterId: randomUUID(), firstKey: key };
   const znodes = new Map([...recovery.plan.znodes].filter(([path]) => !path.startsWith('/replication')));
   const done = await recoverCluster(

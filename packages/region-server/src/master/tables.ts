@@ -201,7 +201,7 @@ export class Tables {
   async #newIncarnation(): Promise<string> {
     const { session, state } = this.#context;
     const node = await session.get(paths.incarnations);
-    const last = node?.stat.version ? decodeNode<{ timeMs: number }>(node.data, paths.incarnations) : { timeMs: 0 };
+    const last = node?.data.length ? decodeNode<{ timeMs: number }>(node.data, paths.incarnations) : { timeMs: 0 };
     const timeMs = Math.max(Date.now(), last.timeMs + 1);
     await state.commit(setNode(paths.incarnations, { timeMs }, node?.stat.version));
     return timeMs.toString(16).padStart(12, '0') + randomBytes(2).toString('hex');

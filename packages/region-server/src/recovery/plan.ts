@@ -59,12 +59,14 @@ export async function planRecovery(session: Session, dataDir: string): Promise<R
     if (!isWhole) throw recorded;
     return { ...(await planOn('coordinator', current)), ...(lineage === 'coordinatorBehind' && { outdated: {} }) };
   }
-  if (lineage === 'coordinatorBehind') return planOn('manifest', withoutUnflushed(recorded.znodes));
+  if (lineage === 'agreed') return planOn('coordinator', current);
+  const own = await planOn('manifest', withoutOutdatedNotes(recorded.znodes));
+  if (lineage === 'coordinatorBehind') return own;
+  // Only the manifest is old if the folder has all that the coordinator knows of, and no files that it has given up.
   const plan = await planOn('coordinator', current);
-  if (lineage !== 'folderBehind' || plan.losses.length === 0) return plan;
-  // An older copy of the folder is whole by its own account, and full of holes by the coordinator's.
-  const outdated = { recordedAtMs: recorded.timeMs };
-  return { ...(await planOn('manifest', withoutUnflushed(recorded.znodes))), outdated };
+  const isBorneOut =
+    plan.losses.length + plan.seals.size === 0 && plan.strays.every((path) => own.strays.includes(path));
+  return isBorneOut ? plan : { ...own, outdated: { recordedAtMs: recorded.timeMs } };
 }
 
 /** Or why there is none to go by. */
@@ -91,9 +93,14 @@ function holdsTables(current: Znodes, recorded: RecordedState | Error): boolean 
   }
 }
 
-/** The manifest has a log's progress only as of a snapshot. Its end still holds, but any region may have written since. */
-function withoutUnflushed(recorded: Znodes): Znodes {
+/** What servers note without recording it is in the manifest only as of a snapshot. */
+function withoutOutdatedNotes(recorded: Znodes): Znodes {
   const znodes = new Map(recorded);
+  // The commit that took a file out of the trash may have reached the manifest only through its region's next owner.
+  for (const { regions } of tablesIn(znodes)) {
+    for (const [id, { files }] of regions) for (const file of files) znodes.delete(paths.trashedFile(id, file));
+  }
+  // A log's end still holds, but any region may have written since.
   for (const server of childrenIn(znodes)(paths.logs).keys()) {
     const progress = nodeIn<LogProgressRecord>(znodes, paths.progress(server));
     if (progress) putIn(znodes, paths.progress(server), { end: progress.end } satisfies LogProgressRecord);

@@ -1,7 +1,7 @@
 /** Writes a recovery plan into the data folder and the coordinator. */
 import fs from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
-import { decodeClusterId, encodeClusterId, type Session } from '@walship/coord';
+import { encodeClusterId, type Session } from '@walship/coord';
 import { LogFolder } from '@walship/wal';
 import { newLoss } from '../history.js';
 import { keepDamaged } from '../state/damaged-folder.js';
@@ -96,7 +96,7 @@ async function createZnodes(session: Session, znodes: Znodes): Promise<void> {
 
 async function registerId(session: Session, clusterId: string): Promise<void> {
   const node = await session.get(paths.clusterId);
-  if (node && decodeClusterId(node.data) === clusterId) return;
+  if (node?.data.equals(encodeClusterId(clusterId))) return;
   await session.ensure('/');
   await commit(session, { type: node ? 'set' : 'create', path: paths.clusterId, data: encodeClusterId(clusterId) });
 }

@@ -42,6 +42,6 @@ export class RegionTrash {
   }
 
   #pathOf(file: string): string {
-    return paths.trashed(`${this.#region}:${file}`);
+    return paths.trashedFile(this.#region, file);
   }
 }

@@ -143,22 +143,19 @@ export class ClusterState {
 
   /** The coordinator has the change already, so there is no way but forward. */
   async #write(revision: number, write: () => Promise<void>): Promise<void> {
-    let failures = 0;
     const attempt = async (): Promise<void> => {
       try {
         await write();
       } catch (error) {
         const { code } = error as NodeJS.ErrnoException;
         if ((code === 'ENOSPC' || code === 'EDQUOT') && (await this.#ballast.release())) return attempt();
-        // One failure is no news: a snapshot removes the drafts that it has overtaken.
-        if (++failures === 1) throw error;
         const problem = `Flushes and changes to tables wait until ${this.manifest.folder} can be written`;
         if (!this.#problem) this.#options.logger.error({}, `${problem}: ${messageOf(error)}`);
         this.#problem = `${problem}: ${messageOf(error)}`;
         throw error;
       }
     };
-    const when = (): boolean => failures === 1 || (this.waitsForDisk && !this.session.ended.aborted);
+    const when = (): boolean => this.waitsForDisk && !this.session.ended.aborted;
     await retry(attempt, { when, maxMs: WRITE_RETRY_MS_MAX });
     this.#problem = undefined;
     const { term, recorded } = await this.#openLineage();

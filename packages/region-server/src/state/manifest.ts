@@ -142,7 +142,8 @@ export class Manifest {
       await disk.promises.rename(draft, join(this.folder, name));
     } catch (error) {
       await disk.promises.rm(draft, { recursive: false, force: true });
-      throw error;
+      // A snapshot removes the drafts that it has overtaken, and holds all that they did.
+      if (!(await this.files()).some(({ isSnapshot, revision }) => isSnapshot && revision > highest)) throw error;
     }
     await syncFolder(disk, this.folder);
   }

@@ -27,6 +27,7 @@ export const paths = {
   /** All that may be deleted from the tables' folders. A dropped table's id is its incarnation. */
   trash: '/trash',
   trashed: (id: string): string => `/trash/${id}`,
+  trashedFile: (region: string, file: string): string => `/trash/${region}:${file}`,
   namespaces: '/namespaces',
   namespace: (name: string): string => `/namespaces/${name}`,
   tables: '/tables',

@@ -39,16 +39,24 @@ export async function identifyFolder(folder: string): Promise<FolderIdentity> {
 
 /** False if the cluster may be a copy of the one that ran at `before`. */
 export function isSamePlace(before: Place, now: Place): boolean {
-  const [old, key] = [parseClusterKey(before.key), parseClusterKey(now.key)];
-  const share = (part: (address: Address) => unknown): boolean =>
-    old.hosts.some((a) => key.hosts.some((b) => part(a) === part(b)));
-  if (old.parent !== key.parent) return false;
-  if (share(({ host, port }) => `${OWN_HOST.test(host) ? '' : host.toLowerCase()}:${port}`)) return true;
-  if (before.ownsPort && now.ownsPort && !share(({ port }) => port)) return false;
+  if (isSameKey(before.key, now.key)) return true;
+  const hasFixedPort = before.ownsPort && now.ownsPort;
+  if (!overlap(before.key, now.key, ({ port }) => hasFixedPort && port)) return false;
   // Only the address is new, as when a container is rescheduled.
   return (
     isSameFolder(before.folder, now.folder) && (before.registeredAtMs ?? now.registeredAtMs) === now.registeredAtMs
   );
+}
+
+/** Whether two keys name the same parent znode on at least one common server. */
+export function isSameKey(a: string, b: string): boolean {
+  return overlap(a, b, ({ host, port }) => `${OWN_HOST.test(host) ? '' : host.toLowerCase()}:${port}`);
+}
+
+/** Whether two keys have the same parent znode, and an address each with the same `part`. */
+function overlap(a: string, b: string, part: (address: Address) => unknown): boolean {
+  const [one, other] = [parseClusterKey(a), parseClusterKey(b)];
+  return one.parent === other.parent && one.hosts.some((x) => other.hosts.some((y) => part(x) === part(y)));
 }
 
 /** A volume that is mounted again keeps its path, and a folder that is renamed its device. A snapshot keeps neither. */
