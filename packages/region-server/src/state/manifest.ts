@@ -161,7 +161,7 @@ export function withChanges(znodes: Znodes, changes: readonly Change[]): Znodes 
   return znodes;
 }
 
-export function deleteSubtree(znodes: Znodes, top: string): void {
+function deleteSubtree(znodes: Znodes, top: string): void {
   for (const path of znodes.keys()) if (path === top || path.startsWith(`${top}/`)) znodes.delete(path);
 }
 
