@@ -97,10 +97,25 @@ test('a feeder does not pass for a full copy of rows among which the replica has
   flip(await b.flush(), '<150>');
   expect(await b.repair()).toMatchObject({
     isSound: false,
-    problems: [like(/-own', beside the damage/), like(/--accept-loss/)],
+    problems: [like(/clients wrote to this cluster itself/), like(/--accept-loss/)],
   });
   await b.repair(true);
   expect(await b.rows()).toEqual(expect.arrayContaining(await a.rows()));
+});
+
+test("a replica's own rows are not given up unasked, though no row beside the damage tells of them", async () => {
+  const { a, b } = await startPair();
+  await b.table.put('own', { 'f:q': 'own' });
+  await b.flush();
+  await a.fill();
+  await a.db.admin.waitForReplication('1');
+  await b.flush();
+  await b.db.admin.compact('t', { major: true });
+  const [file] = b.files();
+  await b.restart(() => rmSync(file));
+  expect(await b.repair()).toMatchObject({ isSound: false, mended: [] });
+  expect(await b.repair(true)).toMatchObject({ isSound: true, lost: [{ families: ['f'] }] });
+  expect(await b.rows()).toEqual(await a.rows());
 });
 
 test('a disabled peer that is owed the rows is waited for, and no loss is accepted meanwhile', async () => {

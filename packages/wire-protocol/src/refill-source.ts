@@ -11,6 +11,8 @@ export interface RefillRequest {
   readonly fromMs: number;
   /** The source must have heard of every edit that the region now holds with a stamp up to this millisecond. */
   readonly throughMs: number;
+  /** Whether the damaged files hold edits that clients made on this cluster. */
+  readonly localWrites: 'some' | 'none' | 'unknown';
   /** Given if a file cannot be opened, so that nothing says what it held: the oldest stamp known of the region. */
   readonly blind?: { readonly oldestMs: number };
   /** A cluster key that the operator has given. */

@@ -44,6 +44,8 @@ type Particulars<R> = R extends LogRecord
 /** One region's way into the log and the store: stamp, log, sync, show, acknowledge. */
 export class RegionWriter {
   readonly receipts: Receipts;
+  /** Of the last edit that came from a client, and not from another cluster. */
+  lastLocalSequence = 0;
   readonly #context: RegionContext;
   readonly #region: string;
   readonly #epoch: number;
@@ -118,9 +120,10 @@ export class RegionWriter {
   }
 
   /** Takes in an edit from a dead owner's log, unless the files hold it already. */
-  replay({ sequence, block, receipt }: EditRecord): void {
+  replay({ sequence, block, receipt, path }: EditRecord): void {
     if (sequence <= this.#sequence) return;
     this.#sequence = sequence;
+    if (path.length === 0) this.lastLocalSequence = sequence;
     this.#context.clock.observe(block);
     this.#show(block, sequence);
     // A copy, since the original is a view of a large read buffer.
@@ -178,6 +181,7 @@ export class RegionWriter {
 
   async #apply(prepared: Prepared, record: Particulars<EditRecord>): Promise<void> {
     const sequence = ++this.#sequence;
+    if (record.path.length === 0) this.lastLocalSequence = sequence;
     const { file } = this.#context.log.end;
     const latest = this.#unflushed.at(-1);
     if (latest?.file === file) latest.lastSequence = sequence;

@@ -21,6 +21,7 @@ import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/reco
 import { setNode, type Versioned } from '../state/znodes.js';
 import { checkRead, checkRows } from './checks.js';
 import type { RegionContext } from './context.js';
+import { localWritesAfter, localWritesIn } from './local-writes.js';
 import { RegionTrash } from './region-trash.js';
 import { RegionWriter } from './region-writer.js';
 import { Settler } from './settler.js';
@@ -70,6 +71,7 @@ export class Region {
       ...{ region: id, table: schema.name, record: record.value, logger: context.logger },
       folder: join(tablesFolder(context.dataDir), tableFolderName(schema)),
       isServing: () => this.isServing,
+      localWritesIn: (files) => localWritesIn(this.#record.value, files),
       save: (checks) => this.#commit(() => ({ checks })),
     });
   }
@@ -299,6 +301,7 @@ export class Region {
   async #commitFiles(files: readonly string[], flushedSequence: number | undefined): Promise<void> {
     await this.#commit((record) => ({
       files,
+      hasLocalWrites: localWritesAfter(record, files, this.#writer.lastLocalSequence),
       flushedSequence: Math.max(record.flushedSequence, flushedSequence ?? 0),
     }));
   }

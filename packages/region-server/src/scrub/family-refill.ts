@@ -35,7 +35,7 @@ export interface FamilyRefill {
   readonly remarks: readonly string[];
 }
 
-export interface RefillSearch extends Pick<RefillRequest, 'from' | 'signal'> {
+export interface RefillSearch extends Pick<RefillRequest, 'from' | 'localWrites' | 'signal'> {
   readonly store: Store;
   readonly mend: Mend;
   /** The oldest stamp that the region's files are known to have held. */
@@ -64,14 +64,14 @@ export function mayHold({ families }: Hole, family: string): boolean {
 }
 
 async function refillFamily(search: RefillSearch, family: string, holes: readonly Hole[]): Promise<FamilyRefill> {
-  const { store, mend, oldestMs, from, signal } = search;
+  const { store, mend, oldestMs, from, localWrites, signal } = search;
   const witnesses: Witness[] = [];
   for (const hole of holes) {
     witnesses.push(...witnessesOf(store, hole, family));
     await nextTurn();
   }
   const request: RefillRequest = {
-    ...{ schema: store.schema, family, from, signal },
+    ...{ schema: store.schema, family, from, localWrites, signal },
     ranges: unionOfRanges([...holes, ...witnesses]),
     fromMs: holes.reduce((earliest, hole) => Math.min(earliest, hole.oldestMs), Infinity),
     throughMs: holes.reduce((latest, { newestMs }) => Math.max(latest, newestMs), 0),

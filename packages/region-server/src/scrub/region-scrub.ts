@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { CheckedFile, Damage, Store } from '@walship/store';
-import { describeDamage, type Logger, type StoreDamage } from '@walship/wire-protocol';
+import { describeDamage, type Logger, type RefillRequest, type StoreDamage } from '@walship/wire-protocol';
 import type { FileChecks, RegionRecord } from '../state/records.js';
 
 /** Enough to report a file again at once after a move. The check that follows finds the rest. */
@@ -16,6 +16,7 @@ export interface RegionScrubOptions {
   readonly record: RegionRecord;
   readonly logger: Logger;
   readonly isServing: () => boolean;
+  readonly localWritesIn: (files: readonly string[]) => RefillRequest['localWrites'];
   /** Stores them in the region's record. */
   readonly save: (checks: Record<string, FileChecks>) => Promise<void>;
 }

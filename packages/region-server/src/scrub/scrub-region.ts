@@ -1,7 +1,7 @@
 /** What `walship scrub` does in one region: check every file at full speed, and repair if asked. */
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Hole, Mend } from '@walship/store';
 import { describeRows, messageOf, type ScrubRequest, type ScrubResult, WalshipError } from '@walship/wire-protocol';
 import { keepDamaged } from '../state/damaged-folder.js';
@@ -60,7 +60,9 @@ async function repair(context: ScrubContext, region: RegionScrub, request: Scrub
   const mend = await store.beginMend(join(scratchOf(context, region), randomBytes(4).toString('hex')));
   try {
     await clearScratch(context, region);
-    const refills = await refillFamilies({ ...context, from: request.from, store, mend, oldestMs: region.oldestMs });
+    const localWrites = options.localWritesIn(mend.holes.map(({ fault }) => basename(fault.path)));
+    const { from } = request;
+    const refills = await refillFamilies({ ...context, from, localWrites, store, mend, oldestMs: region.oldestMs });
     const lacking = refills.filter(({ source }) => source === undefined);
     if (lacking.length > 0 && (!request.acceptLoss || lacking.some(({ mustWait }) => mustWait))) {
       return { problems: obstacles(options.table, lacking) };

@@ -153,6 +153,8 @@ export interface RegionRecord {
   /** Oldest first. */
   readonly replay: readonly SealedLog[];
   readonly predecessors: readonly Predecessor[];
+  /** By file name: whether it may hold edits from this cluster's clients. An earlier release's files are absent. */
+  readonly hasLocalWrites?: Readonly<Record<string, boolean>>;
   /** By file name. It may name files that are gone, and lack new ones. */
   readonly checks?: Readonly<Record<string, FileChecks>>;
 }

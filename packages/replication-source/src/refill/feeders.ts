@@ -58,9 +58,15 @@ export function feederSources(
     const origins = [context.clusterId, ...[...ledger.paths.keys()].map((path) => path.split(',')[0])];
     for (const origin of origins) if (!spoken.includes(origin)) taker.spare(clusterTag(origin));
     if (paths.every((each) => !passesHBase(each))) taker.spare(-1);
-    taker.note(
-      'If clients wrote to those rows on this cluster itself, the cluster that feeds it could not give that back.',
-    );
+    if (request.localWrites === 'some') {
+      taker.doubt(
+        'The damaged file also held what clients wrote to this cluster itself, which no cluster that feeds it has.',
+      );
+    } else if (request.localWrites === 'unknown') {
+      taker.note(
+        'If clients wrote to those rows on this cluster itself, the cluster that feeds it could not give that back.',
+      );
+    }
   };
   return [
     {
