@@ -6,6 +6,7 @@ import { conclude, describeCopy, pickStop, prepareWithCopy, type StateFault } fr
 import { copyFolder, swapFolder } from './files.js';
 import { type Copy, Installation, unusedKey } from './installation.js';
 import { Operator } from './operator.js';
+import { judgeClone } from './verdict.js';
 import { createSharedTable } from './work.js';
 
 /** How long a clone gets to ship, if it does not say that it is held. */
@@ -111,7 +112,7 @@ async function standIn(estate: Estate, isEmpty: boolean): Promise<boolean> {
   return true;
 }
 
-/** Nothing that it writes may reach production, which the verdict on the original then shows. */
+/** Nothing that it writes may reach production. */
 async function runClone(estate: Estate, site: Installation, key: string, copy: Copy | undefined): Promise<void> {
   const { random, work, journal } = estate;
   const clone = new Installation(estate, { ...site.layout, name: 'clone', key });
@@ -137,6 +138,7 @@ async function runClone(estate: Estate, site: Installation, key: string, copy: C
     await work.write(clone);
   }
   await clone.stop(pickStop(estate));
+  await judgeClone(estate);
   await rm(clone.dataDir, { recursive: true });
 }
 

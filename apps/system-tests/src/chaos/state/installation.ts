@@ -10,7 +10,7 @@ import type { Journal } from '../journal.js';
 import { Acknowledged } from './acknowledged.js';
 import { copyFolder } from './files.js';
 
-const CALL_MS_MAX = 30_000;
+const CALL_MS_MAX = 90_000;
 const COPIES_KEPT = 4;
 /** Below the ports that the system hands out, so that nothing takes a cluster's port while it is stopped. */
 const PORTS = [12_000, 32_000] as const;

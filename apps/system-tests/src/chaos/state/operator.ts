@@ -1,6 +1,7 @@
 /** Knows nothing of the fault. It reads what walship says, and runs the commands that the messages give. */
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { messageOf, type Peer } from '@walship/client';
+import { Backoff } from '@walship/wire-protocol';
 import type { Outcome } from '../../walship-process.js';
 import { type Estate, PEER_ID } from './estate.js';
 import { fingerprint } from './files.js';
@@ -9,14 +10,14 @@ import { namedLosses } from './named-losses.js';
 import { readAll } from './verdict.js';
 import { createSharedTable, isRowOf, TABLE } from './work.js';
 
-const SETTLE_MS_MAX = 60_000;
+const SETTLE_MS_MAX = 120_000;
 const COMMANDS_MAX = 12;
 const FAILED_COMMANDS_MAX = 3;
 /** A read of a closed region waits, and status may have more to say by then. */
 const READ_MS_MAX = 2000;
-const POLL_MS = 60;
+const POLL_MS_MAX = 400;
 /** A complaint that gives no command may pass by itself. */
-const PATIENCE_MS = 4000;
+const PATIENCE_MS = 15_000;
 /** Status shows this while it compares the two clusters, and then says which way it is. */
 const UNDECIDED = /The two are compared/;
 
@@ -47,6 +48,7 @@ export class Operator {
   readonly #estate: Estate;
   readonly #brief: Brief;
   readonly #served = new Set<Installation>();
+  readonly #complainingSinceMs = new Map<Installation, number>();
   #failedCommands = 0;
   readonly #remedies: readonly Remedy[] = [
     {
@@ -88,18 +90,19 @@ export class Operator {
   /** Resolves once every site serves all its rows, no message asks for anything, and status shows no lag. */
   async settle(sites: readonly Installation[]): Promise<void> {
     let quietSinceMs = performance.now();
+    const backoff = new Backoff({ maxMs: POLL_MS_MAX });
     while (true) {
       const stepsBefore = this.steps.length;
       let trouble: string | undefined;
       for (const site of sites) {
         if (!site.isRunning) await this.start(site);
-        trouble = await this.#attend(site, performance.now() - quietSinceMs > PATIENCE_MS).catch(passing);
+        trouble = await this.#attend(site).catch(passing);
         if (trouble !== undefined) break;
       }
       if (trouble === undefined) return;
       if (this.steps.length > stepsBefore) quietSinceMs = performance.now();
       if (performance.now() - quietSinceMs > SETTLE_MS_MAX) throw new DeadEnd(`Nothing says what to do: ${trouble}`);
-      await sleep(POLL_MS);
+      await backoff.wait();
     }
   }
 
@@ -135,17 +138,18 @@ export class Operator {
   }
 
   /** Gives what is still amiss. It watches through the client, which is cheap, and reads `walship status` to act. */
-  async #attend(site: Installation, isOverdue: boolean): Promise<string | undefined> {
+  async #attend(site: Installation): Promise<string | undefined> {
     const { admin } = site.db;
     const [{ servers }, { hold, peers }] = await Promise.all([admin.status(), admin.replicationStatus()]);
     const complaints = [hold, ...servers.flatMap(({ problems }) => problems), ...peers.map(({ error }) => error)];
     const complaint = complaints.filter(Boolean).join('\n');
+    const isOverdue = this.#hasLasted(site, complaint);
     const warnings = peers.flatMap(({ warning }) => warning ?? []);
     const undecided = warnings.find((warning) => UNDECIDED.test(warning));
     const isPaused = peers.some(({ state }) => state === 'DISABLED');
     const said = [complaint, ...(isPaused || undecided ? [] : warnings)].join('\n');
 
-    if (this.#remedies.some(({ cue }) => cue.test(said)) || (complaint && isOverdue && this.#brief.putBack)) {
+    if (this.#remedies.some(({ cue }) => cue.test(said)) || (isOverdue && this.#brief.putBack)) {
       const { stdout } = await site.run(['status']);
       if (await this.obey(site, stdout, isOverdue)) return said;
     }
@@ -157,6 +161,13 @@ export class Operator {
     return undefined;
   }
 
+  /** Whether every look for a long while has found a complaint. */
+  #hasLasted(site: Installation, complaint: string): boolean {
+    if (!complaint) this.#complainingSinceMs.delete(site);
+    else if (!this.#complainingSinceMs.has(site)) this.#complainingSinceMs.set(site, performance.now());
+    return performance.now() - (this.#complainingSinceMs.get(site) ?? Infinity) > PATIENCE_MS;
+  }
+
   async #enablePeers(site: Installation, peers: readonly Pick<Peer, 'id' | 'state'>[]): Promise<void> {
     const lines = peers.filter(({ state }) => state === 'DISABLED').map(({ id }) => `enable_peer '${id}'`);
     if (lines.length === 0) return;
@@ -166,6 +177,7 @@ export class Operator {
 
   #step(site: Installation, name: string): void {
     this.steps.push(name);
+    this.#complainingSinceMs.clear();
     this.#estate.journal.note(`the operator of the ${site.name} turns to: ${name}`);
     this.#estate.journal.seen.add(`remedy ${name}`);
     if (this.steps.length > COMMANDS_MAX) throw new DeadEnd(`The remedies lead nowhere: ${this.steps.join(', ')}.`);

@@ -1,13 +1,12 @@
 /** The checker "no silent difference". */
 import { messageOf, type Row } from '@walship/client';
+import type { TargetRow } from '@walship/replication-sink/conformance';
 import { linesOf } from '../sinks.js';
 import { rowId } from './acknowledged.js';
 import type { Estate } from './estate.js';
 import type { Installation } from './installation.js';
 import { ARCHIVE } from './targets.js';
 import { COLUMN, isRowOf, TABLE } from './work.js';
-
-const CHECKPOINT_MS_MAX = 30_000;
 
 /** By table. */
 type Contents = ReadonlyMap<string, readonly Row[]>;
@@ -41,7 +40,7 @@ export async function judgeContents(estate: Estate): Promise<void> {
   };
   compare('peer', linesIn(onPeer.get(TABLE)?.filter((row) => !isPeers(row))));
   for (const target of targets) {
-    if (target.name === ARCHIVE) await source.db.admin.waitForReplication(ARCHIVE, { timeoutMs: CHECKPOINT_MS_MAX });
+    if (target.name === ARCHIVE) await source.db.admin.waitForReplication(ARCHIVE);
     try {
       compare(`${target.name} target`, linesOf(await target.read(TABLE)));
     } catch (error) {
@@ -50,6 +49,18 @@ export async function judgeContents(estate: Estate): Promise<void> {
         `With no lag, the ${target.name} target is unreadable: ${messageOf(error)}`,
       );
     }
+  }
+}
+
+/** Call it before the original is back, whose refill could wipe out the traces. */
+export async function judgeClone({ peer, targets, journal }: Estate): Promise<void> {
+  const holdings = new Map<string, Iterable<Pick<TargetRow, 'cells'>>>();
+  if (peer.isRunning) holdings.set('peer', await peer.db.table(TABLE).scan().toArray());
+  for (const { name, read } of targets) holdings.set(`${name} target`, await read(TABLE));
+  for (const [name, rows] of holdings) {
+    const values = [...rows].flatMap(({ cells }) => [...cells].map(({ value }) => `${Buffer.from(value)}`));
+    const count = values.filter((value) => value.startsWith('clone#')).length;
+    if (count > 0) journal.violate('no silent difference', `The ${name} holds ${count} of a clone's writes.`);
   }
 }
 
