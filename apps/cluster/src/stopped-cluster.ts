@@ -1,5 +1,5 @@
 /** Gives `recover` and `adopt` a cluster's coordinator while its servers are stopped. */
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { cp, lstat, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -56,6 +56,7 @@ export async function withStoppedCluster<T>(
       `Give the cluster's key as --cluster.${stored ? ` Its first was ${stored.firstKey}.` : ''}`,
     );
   }
+  if (!isDryRun) becomeOwner(dataDir);
   refuseRunning(await runningServers(dataDir));
 
   const gate = await openGate(configuration, stderrLogger('recover', settings));
@@ -90,6 +91,14 @@ export async function withStoppedCluster<T>(
     isEmbedded,
     damagedJournal: embedded?.damagedJournal,
   });
+}
+
+/** Files are private to whoever writes them, so under `sudo` this would leave some that the servers cannot read. */
+function becomeOwner(dataDir: string): void {
+  const owner = statSync(join(dataDir, 'manifest'), { throwIfNoEntry: false });
+  if (process.geteuid?.() !== 0 || !owner?.uid) return;
+  process.setgid?.(owner.gid);
+  process.setuid?.(owner.uid);
 }
 
 function refuseRunning(servers: readonly string[]): void {

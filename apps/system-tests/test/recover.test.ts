@@ -1,4 +1,14 @@
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chownSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { encodeNode, parseClusterKey, Session } from '@walship/coord';
 import { expect, test } from 'vitest';
@@ -242,6 +252,16 @@ test('--accept-loss sets aside a store file that cannot be opened, and a stray f
   expect([await db.table('t').exists('kept'), await db.table('t').count()]).toEqual([true, 1]);
   await expect.poll(() => [lost, stray].map(existsSync)).toEqual([false, true]);
   expect(filesIn(join(dataDir, 'damaged')).map((path) => basename(path))).toEqual([basename(lost)]);
+});
+
+test.runIf(process.geteuid?.() === 0)("what root recovers belongs to the servers' user", async () => {
+  const { bed, dataDir, first, run, coordinator } = await setUp();
+  await first.cluster.close();
+  rmSync(coordinator, { recursive: true });
+  const paths = () => ['', ...readdirSync(dataDir, { recursive: true })].map((path) => join(dataDir, `${path}`));
+  for (const path of [bed.path(), ...paths()]) chownSync(path, 4321, 4321);
+  expect(await run('recover')).toMatchObject({ code: 0, stdout: expect.stringContaining('Recovered.') });
+  expect(paths().filter((path) => statSync(path).uid !== 4321)).toEqual([]);
 });
 
 test('recover refuses running servers, a forgotten key and a folder with no cluster, and leaves a sound one be', async () => {
