@@ -7,19 +7,12 @@ type NamedLoss = Pick<Excuse, 'sinceMs' | 'covers'>;
 const RECOVERED_RANGE = /^(\w+) +(\S+) +(\S+) +(unknown|\S+Z) +(?:unknown|\S+Z) +\S+ is /;
 const RECOVERED_STATE = /^Whatever was written after (.+) may be gone, in any table/;
 const SCRUBBED_RANGE =
-  /(?:all rows of table (\w+)|the rows of table (\w+) from (?:its start|'(.*?)') (?:to its end|(through|up to) '(.*?)'))/;
-
-/** A replica that is refilled from its source warns that it may have lost what its own clients wrote in those ranges. */
-const OWN_WRITES = /^If clients wrote to those rows on this cluster itself/m;
+  /^Gave up .*(?:all rows of table (\w+)|the rows of table (\w+) from (?:its start|'(.*?)') (?:to its end|(through|up to) '(.*?)'))/;
 
 export function namedLosses(output: string): NamedLoss[] {
-  const losing = OWN_WRITES.test(output) ? /^Gave up |^Refilled .* that feeds this one/ : /^Gave up /;
   return output
     .split('\n')
-    .flatMap(
-      (line) =>
-        recoveredRange(line) ?? recoveredState(line) ?? (losing.test(line) ? scrubbedRange(line) : undefined) ?? [],
-    );
+    .flatMap((line) => recoveredRange(line) ?? recoveredState(line) ?? scrubbedRange(line) ?? []);
 }
 
 function recoveredRange(line: string): NamedLoss | undefined {

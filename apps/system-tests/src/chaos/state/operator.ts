@@ -207,7 +207,6 @@ export class Operator {
     // A peer that is still owed edits is no source for a repair.
     await this.#enablePeers(site, await site.db.admin.listPeers());
     const outcome = await site.run(['scrub', '--repair']);
-    this.#accept(site, outcome);
     if (outcome.code === 0 || !/--accept-loss/.test(outcome.stdout + outcome.stderr)) return;
     this.#accept(site, await site.run(['scrub', '--repair', '--accept-loss']));
   }
