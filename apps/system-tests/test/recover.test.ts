@@ -129,6 +129,10 @@ test('an older copy of the data is refused, and is gone back to only with --acce
   copy(dataDir, bed.path('old'));
   const second = await start();
   await second.db.table('shop:orders').put('later', { 'f:q': '1' });
+  // The copy then has a table that the coordinator lacks, as if the coordinator were the older one.
+  await second.db.admin.disableTable('truncated');
+  await second.db.admin.dropTable('truncated');
+  await expect.poll(() => readdirSync(join(dataDir, 'data')).join()).not.toContain('truncated');
   await second.cluster.close();
   replace(bed.path('old', 'coordinator'), coordinator);
   replace(dataDir, bed.path('old'));

@@ -35,8 +35,11 @@ export async function recordedClusterId(dataDir: string): Promise<string | undef
 export async function planRecovery(session: Session, dataDir: string): Promise<RecoveryPlan> {
   const recorded = await readManifest(dataDir);
   const current = await readZnodes(session, RECORDED_ROOTS);
-  const isWhole = current.has(paths.tables) && holdsTables(current, recorded);
-  const lineage = isWhole ? await compareLineage(session, dataDir) : 'coordinatorBehind';
+  const isWhole = current.has(paths.tables) && holdsTables(current, new Map());
+  const byMarks = isWhole ? await compareLineage(session, dataDir) : 'coordinatorBehind';
+  // An older folder may list a table that has been dropped since, which says nothing against the coordinator.
+  const lacksTables = byMarks === 'agreed' && !(recorded instanceof Error) && !holdsTables(current, recorded.znodes);
+  const lineage = lacksTables ? 'coordinatorBehind' : byMarks;
 
   const planOn = async (source: RecoveryPlan['source'], znodes: Znodes): Promise<RecoveryPlan> => {
     const surveyor = new Surveyor(znodes, dataDir, new LogFolder({ root: dataDir }));
@@ -82,10 +85,10 @@ async function readManifest(dataDir: string): Promise<RecordedState | Error> {
   }
 }
 
-function holdsTables(current: Znodes, recorded: RecordedState | Error): boolean {
+function holdsTables(current: Znodes, recorded: Znodes): boolean {
   try {
     for (const [path, text] of current) if (text !== '') nodeIn(current, path);
-    checkTables(current, recorded instanceof Error ? new Map() : recorded.znodes);
+    checkTables(current, recorded);
     return true;
   } catch (error) {
     if (isWalshipError(error, 'CORRUPT') || isCoordError(error, 'FOREIGN_DATA')) return false;
