@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { archiveSink } from '@walship/sink-archive';
 import { scratchFolder } from '@walship/testkit';
@@ -221,8 +221,41 @@ test('a peer that went back to older values is no source, even before its link h
   flip(file, '<150>');
   expect(await a.repair()).toMatchObject({
     isSound: false,
-    problems: [like(/missing or older/), like(/--accept-loss/)],
+    problems: [like(/went back/), like(/--accept-loss/)],
   });
+});
+
+test.each(['cluster', 'archive'])('a disabled %s that lacks only the damaged edit is no source', async (kind) => {
+  using folder = scratchFolder();
+  using copy = scratchFolder();
+  const a = await Site.start({ sinks: { archive: archiveSink({ location: folder.path, lingerMs: 0 }) } });
+  const b = kind === 'cluster' ? await Site.start() : undefined;
+  await a.db.admin.addPeer('1', b ? { clusterKey: b.cluster.key } : { sink: 'archive' });
+  const target = b?.dataDir ?? folder.path;
+  const pause = async () => {
+    await a.db.admin.waitForReplication('1');
+    await a.db.admin.disablePeer('1');
+  };
+  const whileStill = async (work: () => void) => (b ? b.restart(work) : work());
+  const swap = () => {
+    renameSync(target, `${target}.aside`);
+    renameSync(copy.path, target);
+    renameSync(`${target}.aside`, copy.path);
+  };
+  await a.fill();
+  await pause();
+  await whileStill(() => cpSync(target, copy.path, { recursive: true, filter: (path) => !path.endsWith('.draft') }));
+  await a.db.admin.enablePeer('1');
+  await a.table.put(keyOf(150), { 'f:q': 'changed' });
+  const file = await a.flush();
+  const rows = await a.rows();
+  await pause();
+  await whileStill(swap);
+  flip(file, 'changed');
+  expect(await a.repair()).toMatchObject({ isSound: false, problems: [like(/went back/), like(/--accept-loss/)] });
+  await whileStill(swap);
+  expect(await a.repair()).toMatchObject({ isSound: true });
+  expect(await a.rows()).toEqual(rows);
 });
 
 test("a one-way peer's own writes are not taken over", async () => {

@@ -1,7 +1,9 @@
 /** What `walship recover` means for the links of the cluster that it is run on, and for those that lead to it. */
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parseClusterKey, Session } from '@walship/coord';
 import { expect, test } from 'vitest';
+import { startCluster } from 'walship';
 import { testbed } from '../src/for-test.js';
 import { settle, startSite } from './convergence-sites.js';
 import { backUp, deleteForGood, keptSite, restart, restore } from './lineage-sites.js';
@@ -67,6 +69,24 @@ test('a peer that has accepted a loss is refilled', async () => {
   const [a, first] = await Promise.all([startSite(), keptSite()]);
   await a.shipTo(first);
   await a.put('x');
+  await settle(a);
+  const b = await recoverWithout(first, 'WALs');
+  await settle(a);
+  expect(await b.rows()).toEqual(['x']);
+});
+
+test('so is one whose link has been idle since before there were marks', async () => {
+  const [old, first] = await Promise.all([keptSite(), keptSite()]);
+  await old.shipTo(first);
+  await old.put('x');
+  await settle(old);
+  await old.cluster.close();
+  {
+    await using stopped = await startCluster({ dataDir: old.cluster.dataDir, servers: 0 });
+    await using session = await Session.open(parseClusterKey(stopped.key));
+    await session.deleteTree('/replication/acknowledged');
+  }
+  const a = await restart(old);
   await settle(a);
   const b = await recoverWithout(first, 'WALs');
   await settle(a);

@@ -65,6 +65,19 @@ test("a restored dump is refilled, less what is gone, and others' tables and the
   for (const name of ['lost', 'refills', 'refilled_rows']) expect(await sql(`TABLE dumped."~${name}"`)).toEqual([]);
 });
 
+test('marks do not pile up with restarts, and deleting them starts no refill', async () => {
+  let { site, options } = await mirrored('restarted');
+  const keys = async () => (await sql('SELECT key FROM restarted."~marks"')).map(({ key }) => key);
+  const first = await keys();
+  for (let starts = 0; starts < 2; starts++) {
+    site = await restart(site, options);
+    await settle(site);
+    await site.status();
+  }
+  expect((await keys()).filter((key) => first.includes(key))).toEqual([]);
+  expect(await sql('TABLE restarted."~timelines"')).toEqual([]);
+});
+
 test('a dropped schema is made again, idle or not', async () => {
   const { site } = await mirrored('dropped');
   await sql('DROP SCHEMA dropped CASCADE');

@@ -1,8 +1,9 @@
-import { parseClusterKey, Session } from '@walship/coord';
+import { encodeNode, parseClusterKey, Session } from '@walship/coord';
 import { type Batch, Mirror, type Sink } from '@walship/replication-sink';
 import { expect, test } from 'vitest';
+import { startCluster } from 'walship';
 import { compact, horizonPasses } from './convergence-sites.js';
-import { backUp, keptSite, restart, restartAdopted, restore } from './lineage-sites.js';
+import { backUp, copyOf, keptSite, restart, restartAdopted, restore } from './lineage-sites.js';
 import { Site } from './replication-sites.js';
 import { gate } from './sink-host-site.js';
 
@@ -23,11 +24,12 @@ function rewindable() {
     async write(batch, opened) {
       await target.before(batch);
       const { timeline, batches, marks } = target.state;
-      const { key, advance } = batch.mark!;
+      const { key, advance, obsolete } = batch.mark!;
+      const kept = Object.entries(marks).filter(([each]) => !obsolete.includes(each));
       target.state = {
         timeline: Math.max(timeline, opened),
         batches: [...(opened > timeline ? [] : batches), batch],
-        marks: { ...marks, [key]: advance(marks[key]) },
+        marks: { ...Object.fromEntries(kept), [key]: advance(marks[key]) },
       };
     },
     readMarks: () => target.state.marks,
@@ -125,6 +127,41 @@ test('a target that is ahead holds the cluster until it is adopted, and again af
     expect(target.rows()).toEqual(['kept', 'new']);
     expect((await site.status()).warning).toContain('holds edits that this cluster has lost');
   }
+});
+
+test('a restored snapshot writes nothing while it still lists the server that went on without it', async () => {
+  const { target, sinks } = rewindable();
+  const site = await keptSite({ sinks });
+  await begin(site);
+  const snapshot = await copyOf(site);
+  await put(site, 'lost');
+  await site.cluster.close();
+  const ahead = target.state;
+  const warnings: string[] = [];
+  const logger = { info() {}, warn: (_: object, message: string) => void warnings.push(message), error() {} };
+  const { port } = parseClusterKey(site.key).hosts[0];
+  await using copy = await startCluster({ dataDir: snapshot, port, sinks, logger, servers: 0 });
+  void copy.addServer().catch(() => {});
+  await expect.poll(() => target.state !== ahead || warnings.some((each) => /that mark/.test(each))).toBe(true);
+  expect(target.state).toBe(ahead);
+});
+
+test("a new peer's second server does not take the first one's mark for one from before a loss", async () => {
+  const { target, sinks } = rewindable();
+  const marked = gate();
+  let opens = 0;
+  const sink: Sink<number> = {
+    ...sinks.sink,
+    open: ({ timeline }) => (opens++ === 0 ? timeline : marked.opened.then(() => timeline)),
+  };
+  const site = await Site.start({ sinks: { sink }, servers: 2 });
+  await using session = await Session.open(parseClusterKey(site.key));
+  await session.create('/losses/1-a', encodeNode({ id: '1-a', atMs: 1, cause: 'Long ago.' }));
+  await site.admin.addPeer('1', { sink: 'sink' });
+  await expect.poll(() => target.state.marks).not.toEqual({});
+  marked.open();
+  await settle(site);
+  expect([target.state.timeline, (await site.status()).warning]).toEqual([0, null]);
 });
 
 test('status names a sink that reads marks and stores none', async () => {

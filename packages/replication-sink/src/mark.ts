@@ -15,6 +15,8 @@ export interface Mark {
    * Call it once in each transaction. If that transaction then fails, the write must throw.
    */
   advance(stored: string | null | undefined): string;
+  /** Keys that nothing needs any more. The target may delete them in the transaction that stores this mark. */
+  readonly obsolete: readonly string[];
 }
 
 /** Everything in the peer's scope is being sent again, and what the target had before must go unless it comes again. */
@@ -65,14 +67,18 @@ export class MarkChain {
   }
 
   /** Resolves once `write` has, and then counts its mark as acknowledged. */
-  async marking(log: MarkValue['log'], write: (mark: Mark) => unknown): Promise<void> {
+  async marking(
+    log: MarkValue['log'],
+    write: (mark: Mark) => unknown,
+    obsolete: readonly string[] = [],
+  ): Promise<void> {
     let last = this.acknowledged;
     const advance: Mark['advance'] = (stored) => {
       if (markCount(stored) < last) throw new SinkError('The target has lost a write that it had committed.');
       last = ++this.#issued;
       return [FORMAT, this.#timeline, last, log.file, log.offset, log.server].join(' ');
     };
-    await write({ key: this.key, advance });
+    await write({ key: this.key, advance, obsolete });
     this.acknowledged = last;
   }
 }

@@ -65,7 +65,7 @@ export class Agent {
   readonly sinkHost: SinkHost;
   readonly #options: AgentOptions;
   readonly #shipper: Shipper;
-  readonly #acknowledged: Acknowledged;
+  readonly acknowledged: Acknowledged;
   readonly #reviewer: Reviewer;
   readonly #chores: Chores;
   readonly #peers: Reconciler;
@@ -81,7 +81,7 @@ export class Agent {
     const copied = (identity: string, signal: AbortSignal): Promise<void> => this.copier.delivered(identity, signal);
     this.sinkHost = new SinkHost({ ...options, copied });
     const acknowledged = new Acknowledged(session);
-    this.#acknowledged = acknowledged;
+    this.acknowledged = acknowledged;
     const storeMarks = async (identity: string): Promise<void> => {
       await Promise.all([this.sinkHost.storeMarks(identity), acknowledged.store(identity)]);
     };
@@ -235,7 +235,7 @@ export class Agent {
       sourceSchema: (table) => this.#schemaOf(table),
     };
     if (peer.isHBase) return new HBaseTarget(options, peer, this.#options);
-    return new ClusterTarget(options, peer, { ...this.#options, acknowledged: this.#acknowledged });
+    return new ClusterTarget(options, peer, { ...this.#options, acknowledged: this.acknowledged });
   }
 
   async #schemaOf(table: string): Promise<TableSchema | undefined> {

@@ -116,10 +116,19 @@ export class ReplicationSource {
 
   async refillSources(request: RefillRequest): Promise<RefillSource[]> {
     await this.#begun;
-    const { session, cluster, clusterId, sinks = {} } = this.#options;
-    const parts = { peers: this.#peers, hold: this.#hold, remotes: this.#verifier.remotes };
+    const { session, cluster, clusterId, logger, sinks = {} } = this.#options;
+    const { host, agent } = this.#running as Running;
+    const { sinkHost, acknowledged } = agent;
+    const parts = {
+      host,
+      sinkHost,
+      acknowledged,
+      peers: this.#peers,
+      hold: this.#hold,
+      remotes: this.#verifier.remotes,
+    };
     return refillSources(
-      { session, cluster, clusterId, sinks, members: new Members(session, cluster), ...parts },
+      { session, cluster, clusterId, logger, sinks, members: new Members(session, cluster), ...parts },
       request,
     );
   }

@@ -15,6 +15,13 @@ export async function advanceMark(transaction: Transaction, layout: Layout, peer
     `INSERT INTO ${layout.marks} VALUES ($1, $2, $3) ON CONFLICT (peer, key) DO UPDATE SET value = $3`,
     [peer, mark.key, mark.advance(rows[0]?.value)],
   );
+  if (mark.obsolete.length === 0) return;
+  // Servers that start together delete the same keys, and must not wait for each other.
+  await transaction.query(
+    `DELETE FROM ${layout.marks} WHERE peer = $1 AND key IN
+     (SELECT key FROM ${layout.marks} WHERE peer = $1 AND key = ANY ($2) FOR UPDATE SKIP LOCKED)`,
+    [peer, mark.obsolete],
+  );
 }
 
 export async function readMarks(database: Database, layout: Layout, peer: string): Promise<Marks> {

@@ -1,5 +1,5 @@
 import type { Session } from '@walship/coord';
-import { coversMark, type LogMark, withMarks } from '@walship/wire-protocol';
+import { type ContactAnswer, coversMark, type LogMark, withMarks } from '@walship/wire-protocol';
 import { ACKNOWLEDGED, readNode, updateNode } from '../znodes.js';
 
 /** A peer that went back lacks the newest mark. The others are for a snapshot that was not taken in one instant. */
@@ -33,7 +33,7 @@ export class Acknowledged {
     if (this.#unstored.get(identity) === marks) this.#unstored.delete(identity);
   }
 
-  /** With this server's latest. Undefined if the peer has yet to acknowledge anything. */
+  /** With this server's latest. Undefined before the first contact. */
   async read(identity: string): Promise<AcknowledgedRecord | undefined> {
     const unstored = this.#unstored.get(identity);
     const stored = await readNode<AcknowledgedRecord>(this.#session, `${ACKNOWLEDGED}/${identity}`);
@@ -51,6 +51,11 @@ export class Acknowledged {
   #update(identity: string, change: (stored?: AcknowledgedRecord) => AcknowledgedRecord): Promise<boolean> {
     return updateNode(this.#session, `${ACKNOWLEDGED}/${identity}`, change);
   }
+}
+
+/** Whether the peer has gone back, or has given up data, since the record was made. */
+export function showsLoss({ lacked, loss }: ContactAnswer, record: AcknowledgedRecord): boolean {
+  return lacked.length > 0 || loss !== record.loss;
 }
 
 function withNews(stored: AcknowledgedRecord | undefined, news: readonly LogMark[]): AcknowledgedRecord {

@@ -1,9 +1,15 @@
 /** A sender's side of a contact: it may ship only if its history holds all that the peer has seen of it. */
 import type { Session } from '@walship/coord';
-import { type Contact, type ContactAnswer, type Logger, type LogMark, WalshipError } from '@walship/wire-protocol';
+import {
+  type Contact,
+  type ContactAnswer,
+  type Logger,
+  type LogMark,
+  type RequestOf,
+  type ResponseOf,
+  WalshipError,
+} from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
-import type { Connections } from '../cluster-peer/connections.js';
-import type { Receiver } from '../cluster-peer/receivers.js';
 import type { SourceHost } from '../host.js';
 import type { Members } from '../members.js';
 import type { PeerStore } from '../peers/peer-store.js';
@@ -19,6 +25,14 @@ export interface ClaimantContext {
   readonly hold: Hold;
   readonly clusterId: string;
   readonly logger: Logger;
+}
+
+/** A way to one of the peer's servers. */
+export interface Contactable {
+  readonly clusterId: string;
+  readonly connection: {
+    call(method: 'watermarks', request: RequestOf<'watermarks'>): Promise<ResponseOf<'watermarks'>>;
+  };
 }
 
 export type Errand = Pick<Contact, 'acknowledged' | 'waitMs' | 'rollCall'>;
@@ -39,11 +53,7 @@ export class Claimant {
    * Resolves once the peer has admitted this server, and throws `HELD` once the cluster is held. Gives undefined for a
    * peer whose version keeps no marks.
    */
-  async contact(
-    receiver: Receiver<Connections>,
-    errand: Errand,
-    signal: AbortSignal,
-  ): Promise<ContactAnswer | undefined> {
+  async contact(receiver: Contactable, errand: Errand, signal: AbortSignal): Promise<ContactAnswer | undefined> {
     const { host, hold } = this.#context;
     let [answer, members] = await this.#call(receiver, errand, signal);
     while (answer) {
@@ -81,7 +91,7 @@ export class Claimant {
   }
 
   async #call(
-    { clusterId, connection }: Receiver<Connections>,
+    { clusterId, connection }: Contactable,
     errand: Errand & Pick<Contact, 'verdict'>,
     signal: AbortSignal,
   ): Promise<[ContactAnswer | undefined, members: string[]]> {

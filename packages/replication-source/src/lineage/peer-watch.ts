@@ -14,7 +14,7 @@ import { abortable } from '../abortable.js';
 import type { Connections } from '../cluster-peer/connections.js';
 import type { Receiver, Receivers } from '../cluster-peer/receivers.js';
 import { type ReplicationSettings, settingsFor } from '../settings.js';
-import type { Acknowledged } from './acknowledged.js';
+import { type Acknowledged, showsLoss } from './acknowledged.js';
 import { Claimant, type ClaimantContext, type Errand } from './claimant.js';
 import { markId, ownMark } from './marks.js';
 import { oweRefill } from './refill.js';
@@ -181,7 +181,8 @@ export class PeerWatch {
     const { identity } = this.#peer;
     const record = await acknowledged.read(identity);
     const answer = await this.#claimant.contact(receiver, { ...errand, acknowledged: record?.marks ?? [] }, signal);
-    if (answer && (answer.lacked.length > 0 || answer.loss !== record?.loss)) {
+    // The first contact makes the record, since an idle link from before marks must notice a later loss too.
+    if (answer && (!record || showsLoss(answer, record))) {
       if (record) await oweRefill(this.#context, this.#peer, causeOfRefill(answer));
       await acknowledged.settle(identity, answer.lacked, answer.loss);
     }

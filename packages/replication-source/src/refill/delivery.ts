@@ -4,6 +4,7 @@ import { awaitReplication } from '../barrier.js';
 import { accountOf } from '../copying/account.js';
 import { intersect } from '../copying/key-set.js';
 import { readRecords } from '../copying/records.js';
+import { owedReview } from '../lineage/review-record.js';
 import { deliveredThrough } from '../watermarks/ledger.js';
 import { PEERS } from '../znodes.js';
 import type { RefillContext } from './sources.js';
@@ -13,25 +14,32 @@ const PATIENCE_MS = 10_000;
 
 /**
  * Waits while the peer catches up on the logs, and throws if it cannot. A copy is not waited for, since it cannot get
- * past the damage. Gives whether one is owed.
+ * past the damage. Gives whether one is owed. `isWhole` asks the peer whether it still has all that it acknowledged,
+ * which a link that is disabled would never notice.
  */
 export async function awaitDelivered(
   context: RefillContext,
   request: RefillRequest,
   peer: Peer,
   taker: RefillTaker,
+  isWhole: () => Promise<boolean>,
 ): Promise<boolean> {
+  // Its peers may hold another history than its own.
+  context.hold.check();
   let isOwed = false;
   const isDelivered = (await deliveredThrough(context.session, peer)).stampedMs >= request.throughMs;
   try {
     if (!isDelivered) await awaitLogs(context, peer, request.signal);
-    // One round of waiting has the servers compare marks with the peer, which shows if it has gone back since.
-    else await awaitReplication({ ...context, logsOnly: true }, peer, {}, request.signal).catch(() => {});
+    if (!(await isWhole()))
+      taker.doubt(`Peer '${peer.id}' went back in time or lost data, and lacks edits that it had acknowledged.`);
   } finally {
-    // Afterwards, because a queue that has caught up by letting go of its logs has left a resync owed.
+    // Afterwards, because a queue that has let go of its logs, or a link that has missed edits, has left a copy owed.
     isOwed = await isOwedCopy(context, request, peer);
     if (isOwed) taker.doubt(`Peer '${peer.id}' is still owed a copy of those rows.`);
   }
+  const review = await owedReview(context.session, await context.peers.get(peer.id));
+  if (!isOwed && review && review.lostUntilMs === undefined)
+    taker.doubt(`Peer '${peer.id}' is being refilled, and may still have rows that were deleted here.`);
   if (!peer.copyData && (await mayPredate(context, request, peer)))
     taker.doubt(`Peer '${peer.id}' has COPY_DATA => false, so it may never have been sent those rows.`);
   return isOwed;

@@ -11,6 +11,8 @@ import {
   type RefillTaker,
   WalshipError,
 } from '@walship/wire-protocol';
+import { showsLoss } from '../lineage/acknowledged.js';
+import { Claimant, type Contactable } from '../lineage/claimant.js';
 import { verifyCluster } from '../peers/identity.js';
 import type { Ledger } from '../watermarks/ledger.js';
 import { awaitDelivered, unlessGone } from './delivery.js';
@@ -25,7 +27,7 @@ export function peerSource(context: RefillContext, request: RefillRequest, peer:
     const { clusterId } = cluster;
     await verifyCluster(context.peers, peer, { clusterId }, context.clusterId);
     const schema = await findTable(cluster, request);
-    await awaitDelivered(context, request, peer, taker);
+    await awaitDelivered(context, request, peer, taker, () => isWhole(context, peer, cluster, request.signal));
     if (!schema) return taker.doubt(`${name} lacks the table or the family.`);
     const table = { cluster, schema, name };
     const hasFedUs = ledger.senders.has(clusterId) || [...ledger.paths.keys()].some((path) => path.includes(clusterId));
@@ -62,4 +64,18 @@ export function peerSource(context: RefillContext, request: RefillRequest, peer:
           throw new WalshipError('UNREACHABLE', `${name} cannot be read: ${messageOf(cause)} ${next}`, { cause });
         }),
   };
+}
+
+/** A peer of an older version keeps no marks, and is trusted. */
+async function isWhole(context: RefillContext, peer: Peer, cluster: Cluster, signal: AbortSignal): Promise<boolean> {
+  const record = await context.acknowledged.read(peer.identity);
+  if (!record) return true;
+  const call: Contactable['connection']['call'] = (method, request) => cluster.callAny(method, request, { signal });
+  const answer = await new Claimant(context, peer.clusterKey as string).contact(
+    { clusterId: cluster.clusterId, connection: { call } },
+    { acknowledged: record.marks },
+    signal,
+  );
+  if (answer?.doubt !== undefined) throw new WalshipError('UNREACHABLE', answer.doubt);
+  return !answer || !showsLoss(answer, record);
 }

@@ -26,9 +26,14 @@ export function sinkSource(context: RefillContext, request: RefillRequest, peer:
     peer.sink !== undefined && Object.hasOwn(context.sinks, peer.sink) ? context.sinks[peer.sink] : undefined;
   const readBack = sink?.readBack?.bind(sink);
   if (!readBack) return undefined;
+  const unreadable = (cause: unknown): never => {
+    const next = `Repair again once it can. ${unlessGone(peer)}`;
+    throw new WalshipError('UNREACHABLE', `Peer '${peer.id}' cannot be read back: ${describeFailure(cause)} ${next}`);
+  };
   const read = async (taker: RefillTaker): Promise<void> => {
     const { schema, family, ranges, signal } = request;
-    const isOwedCopy = await awaitDelivered(context, request, peer, taker);
+    const isWhole = (): Promise<boolean> => context.sinkHost.holdsAcknowledged(peer).catch(unreadable);
+    const isOwedCopy = await awaitDelivered(context, request, peer, taker, isWhole);
     const timeline = timelineOf(await context.peers.get(peer.id));
     // While a refill of the sink is stuck on the damage, the timeline before it is the best that there is.
     const timelines = isOwedCopy && timeline > 0 ? [undefined, timeline] : [timeline];
@@ -42,8 +47,7 @@ export function sinkSource(context: RefillContext, request: RefillRequest, peer:
         await taker.take(edits.finish());
       }
     } catch (cause) {
-      const next = `Repair again once it can. ${unlessGone(peer)}`;
-      throw new WalshipError('UNREACHABLE', `Peer '${peer.id}' cannot be read back: ${describeFailure(cause)} ${next}`);
+      unreadable(cause);
     }
   };
   return { name: `peer '${peer.id}'`, isUpstream: false, read };

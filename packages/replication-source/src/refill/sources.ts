@@ -1,27 +1,22 @@
 /** Where the edits of a damaged store file can be had again. */
 import type { Cluster } from '@walship/client';
-import type { Session } from '@walship/coord';
 import type { RefillRequest, RefillSource } from '@walship/wire-protocol';
 import { familiesInScope } from '../copying/account.js';
-import type { Hold } from '../lineage/hold.js';
-import type { Members } from '../members.js';
-import type { PeerStore } from '../peers/peer-store.js';
-import type { Sinks } from '../sink-peer/sink-host.js';
+import type { Acknowledged } from '../lineage/acknowledged.js';
+import type { ClaimantContext } from '../lineage/claimant.js';
+import type { SinkHost, Sinks } from '../sink-peer/sink-host.js';
 import type { RemoteClusters } from '../verify/remote.js';
 import { readLedger } from '../watermarks/ledger.js';
 import { feederSources } from './feeders.js';
 import { peerSource } from './peer-source.js';
 import { sinkSource } from './sink-source.js';
 
-export interface RefillContext {
-  readonly session: Session;
+export interface RefillContext extends ClaimantContext {
   readonly cluster: Cluster;
-  readonly clusterId: string;
-  readonly members: Members;
-  readonly peers: PeerStore;
   readonly remotes: RemoteClusters;
   readonly sinks: Sinks;
-  readonly hold: Hold;
+  readonly sinkHost: SinkHost;
+  readonly acknowledged: Acknowledged;
 }
 
 /** The best first: peer clusters, then sinks that can be read back, then the clusters that feed this one. */

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Sink } from '@walship/replication-sink';
+import type { Marks, Sink } from '@walship/replication-sink';
 import type { LogPosition } from '@walship/wal';
 import { Backoff, messageOf, type Peer, WalshipError } from '@walship/wire-protocol';
 import { abortable } from '../abortable.js';
+import { settingsFor } from '../settings.js';
 import type { Target } from '../shipping/target.js';
-import { MarkRecords, pruneMarkRecords } from './marks/records.js';
+import { GuardedSink } from './guarded-sink.js';
+import { holdsAll, MarkRecords, pruneMarkRecords } from './marks/records.js';
 import { lostEditsWarning } from './marks/response.js';
 import { timelineOf } from './marks/timeline.js';
 import { logSchemas } from './notices.js';
@@ -70,6 +72,15 @@ export class SinkHost {
     }
   }
 
+  /** Whether the target still has all that it acknowledged. Unlike the other checks, this also asks a disabled peer's. */
+  async holdsAcknowledged(peer: Peer): Promise<boolean> {
+    if (!this.#context.sinks[peer.sink as string]?.readMarks) return true;
+    await this.storeMarks(peer.identity);
+    const writers = await this.#recordsOf(peer).writers();
+    const marks = await (this.targetOf(peer)?.readMarks() ?? this.#peekAtMarks(peer));
+    return holdsAll(marks, writers.values(), timelineOf(peer));
+  }
+
   async warningOf(peer: Peer): Promise<string | undefined> {
     return timelineOf(peer) > 0 ? lostEditsWarning(this.#recordsOf(peer)) : undefined;
   }
@@ -98,6 +109,14 @@ export class SinkHost {
   async #isWhole(peer: Peer, goal: LogPosition): Promise<boolean> {
     if (peer.state === 'ENABLED') return (await this.targetOf(peer)?.confirmations?.confirm(goal)) === true;
     return (await this.#recordsOf(peer).target()).refilled >= timelineOf(peer);
+  }
+
+  async #peekAtMarks(peer: Peer): Promise<Marks> {
+    const { sinks, host, clusterId, settings, logger } = this.#context;
+    const { shipTimeoutMs } = settingsFor(peer, settings);
+    const context = { peer, clusterId, server: host.name, timeline: timelineOf(peer), logger };
+    const guarded = new GuardedSink(sinks[peer.sink as string], context, this.#targets.get(peer.id)?.target.closed);
+    return guarded.readMarks(shipTimeoutMs).finally(() => guarded.close(shipTimeoutMs));
   }
 
   #recordsOf({ identity }: Peer): MarkRecords {

@@ -156,6 +156,10 @@ export class SinkTarget implements Target {
     }
   }
 
+  readMarks(): Promise<Marks> {
+    return this.#guarded.readMarks(settingsFor(this.#peer, this.#context.settings).shipTimeoutMs);
+  }
+
   /** Stores a change that the sink refuses here, after which it is passed over. False if there is no such change. */
   async setAside(changeId: string): Promise<boolean> {
     const culprit = this.#trouble.culprit(changeId);
@@ -212,7 +216,7 @@ export class SinkTarget implements Target {
   }
 
   #keepMarks(): MarkKeeper {
-    const { clusterId, settings } = this.#context;
+    const { clusterId } = this.#context;
     const writeEmpty = async (refill: Refill | undefined, timeoutMs: number): Promise<void> => {
       const written = await within(timeoutMs, (signal) =>
         this.#hand([], { peer: this.#peer, clusterId, signal, refill }, timeoutMs),
@@ -222,7 +226,7 @@ export class SinkTarget implements Target {
     };
     const sink = {
       peer: (): Peer => this.#peer,
-      readMarks: (): Promise<Marks> => this.#guarded.readMarks(settingsFor(this.#peer, settings).shipTimeoutMs),
+      readMarks: (): Promise<Marks> => this.readMarks(),
       lostEditsAdvice: (timeline: number): string => this.#sink.lostEditsAdvice?.(this.#peer, timeline) ?? '',
       writeEmpty,
     };

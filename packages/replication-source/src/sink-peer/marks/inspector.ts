@@ -24,15 +24,19 @@ export class Inspector {
   readonly #context: OpeningContext;
   /** The furthest place in each server's log that the history is known to hold. */
   readonly #held = new Map<string, MarkValue['log']>();
+  #wasSound = false;
 
   constructor(context: OpeningContext) {
     this.#context = context;
   }
 
-  /** A refill is dear, and a target that vanishes in the middle of a read looks behind. So that is asked twice. */
+  /**
+   * A refill is dear, so the need for one must show twice. A target that vanishes in the middle of a read looks behind,
+   * and a new one that another server marks meanwhile looks older than the cluster's last loss.
+   */
   async inspect(): Promise<Finding> {
     const finding = await this.#look();
-    return finding.type === 'behind' ? this.#look() : finding;
+    return finding.type === 'behind' || finding.type === 'lost' ? this.#look() : finding;
   }
 
   async #look(): Promise<Finding> {
@@ -53,16 +57,18 @@ export class Inspector {
       if (!isSinkError(error) || !error.isAbsent) throw error;
       if (await this.#shouldExist(target, [...writers.values()])) return { type: 'absent', cause: error.message };
     }
+    const own = Object.entries(stored).flatMap(([key, value]) =>
+      key.startsWith(`${sink.peer().identity}-`) ? { key, ...decodeMark(value) } : [],
+    );
     // What earlier timelines hold has been answered for by a refill.
-    const marks = Object.entries(stored)
-      .flatMap(([key, value]) => (key.startsWith(`${sink.peer().identity}-`) ? decodeMark(value) : []))
-      .filter((mark) => mark.timeline >= timeline);
+    const marks = own.filter((mark) => mark.timeline >= timeline);
     const latest = marks.reduce((highest, mark) => Math.max(highest, mark.timeline), timeline);
     const lossAtMs = losses.at(-1)?.atMs ?? 0;
     const newLosses = losses.filter(({ atMs }) => atMs > Math.max(timeline, target.lossAtMs));
     const after = Math.max(latest, lossAtMs);
 
-    const isAhead = await this.#anyUnknown(marks.filter(({ log }) => !live.includes(log.server)));
+    // A snapshot of a running cluster lists servers that are not its own, until their sessions time out.
+    const isAhead = await this.#anyUnknown(marks.filter(({ log }) => !this.#wasSound || !live.includes(log.server)));
     if (isAhead && newLosses.length === 0 && adoption === target.adoption) return { type: 'ahead', timeline: latest };
     if (isAhead || (marks.length > 0 && newLosses.some((loss) => this.#concerns(loss)))) {
       return { type: 'lost', timeline: latest, after, isAhead };
@@ -73,9 +79,20 @@ export class Inspector {
     // An adoption or a loss excuses a target that is ahead only until the two have been seen to agree.
     if (adoption !== target.adoption || lossAtMs > target.lossAtMs)
       await records.updateTarget(() => ({ adoption, lossAtMs }));
+    if (!this.#wasSound) marker.obsolete = await this.#obsoleteAmong(own);
+    this.#wasSound = true;
     const hasEnded = (name: string, { server }: WriterRecord): boolean =>
       server === host.name ? name !== marker.name : !live.includes(server);
     return { type: 'sound', ended: [...writers].flatMap(([name, writer]) => (hasEnded(name, writer) ? name : [])) };
+  }
+
+  /** Those that no writer's record counts on. Only a live server can still store one, so the members are listed first. */
+  async #obsoleteAmong(marks: readonly (MarkValue & { readonly key: string })[]): Promise<string[]> {
+    const { session, members, records } = this.#context;
+    await session.sync();
+    const live = await members.list();
+    const counted = new Set([...(await records.writers()).values()].flatMap(({ counts }) => Object.keys(counts)));
+    return marks.flatMap(({ key, log }) => (live.includes(log.server) || counted.has(key) ? [] : key));
   }
 
   /** A target is made where there is none only for a new peer, or on an operator's word. */

@@ -7,6 +7,8 @@ import type { MarkRecords, WriterRecord } from './records.js';
 export class Marker {
   /** Of its znode. */
   readonly name = randomBytes(8).toString('hex');
+  /** Keys of earlier openings, for the next write that succeeds to take away. */
+  obsolete: readonly string[] = [];
   readonly #host: SourceHost;
   readonly #records: MarkRecords;
   readonly #prefix: string;
@@ -45,7 +47,8 @@ export class Marker {
     while (!lease.isHeld()) await lease.held();
     const chain = this.#idle.pop() ?? this.#addChain();
     try {
-      await chain.marking({ server, file, offset }, write);
+      await chain.marking({ server, file, offset }, write, this.obsolete);
+      this.obsolete = [];
       this.#hasNews = true;
     } finally {
       this.#idle.push(chain);
