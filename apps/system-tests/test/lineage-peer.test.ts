@@ -1,6 +1,8 @@
 /** A peer cluster that went back is refilled by itself. */
+import { parseClusterKey, Session } from '@walship/coord';
 import { expect, test } from 'vitest';
-import { settle, startSite } from './convergence-sites.js';
+import { updateLedger } from '../../../packages/replication-source/src/watermarks/ledger.js';
+import { idOf, settle, startSite } from './convergence-sites.js';
 import { backUp, deleteForGood, keptSite, restart, restartAdopted, restore, snapshotOf } from './lineage-sites.js';
 
 test('an idle link refills it, removes what is gone here, and leaves what others wrote', async () => {
@@ -21,6 +23,31 @@ test('an idle link refills it, removes what is gone here, and leaves what others
   await a.admin.waitForReplication('1');
   expect((await restored.db.table('t').get('shared'))?.cells).toMatchObject([{ family: 'g' }]);
   expect(await a.status()).toMatchObject({ lagMs: 0, error: null, warning: null });
+});
+
+test('it still knows which way edits came, long after their links were removed', async () => {
+  const [upstream, both, a, first] = await Promise.all([startSite(), startSite(), startSite(), keptSite()]);
+  await Promise.all([upstream.shipTo(a), both.shipTo(first), a.shipTo(first)]);
+  await Promise.all([upstream.put('forwarded'), both.put('direct')]);
+  await settle(upstream, both, a);
+  await Promise.all([upstream.admin.removePeer('1'), both.admin.removePeer('1')]);
+  await both.admin.addPeer('2', { clusterKey: a.key, copyData: false });
+  await both.put('relayed');
+  await settle(both, a);
+  for (const { key } of [a, first]) {
+    await using session = await Session.open(parseClusterKey(key));
+    const ageForgotten = () =>
+      updateLedger(session, ({ paths }) => {
+        for (const inflow of paths.values()) if (inflow.isForgotten) inflow.throughMs = 1;
+      });
+    const removed = idOf(key === a.key ? upstream : both);
+    await expect.poll(async () => (await ageForgotten()).paths.has(removed)).toBe(false);
+  }
+  const [b, backup] = await backUp(first);
+  await deleteForGood(a, 'forwarded');
+  const restored = await restore(b, backup);
+  await settle(a);
+  expect(await restored.rows()).toEqual(['direct', 'relayed']);
 });
 
 test('after a hot snapshot and a restart of the sender, it has lag and is waited for until it is whole', async () => {

@@ -61,9 +61,10 @@ export class InboundPaths {
     return this.#ledger.paths.get(path.join())?.throughMs ?? 0;
   }
 
-  /** Those that are forgotten too. */
+  /** Those that are forgotten or retired too. */
   knownPaths(): Watermark[] {
-    return [...this.#ledger.paths].map(([key, { throughMs }]) => ({ path: key.split(','), throughMs }));
+    const { paths, retired = [] } = this.#ledger;
+    return [...retired, ...[...paths].map(([key, { throughMs }]) => ({ path: key.split(','), throughMs }))];
   }
 
   horizonMs(): number {

@@ -4,6 +4,7 @@ import { untilSettled, WATERMARKS } from '../znodes.js';
 
 /** No repeat is this late, so a forgotten path's watermark can go too. */
 const FORGOTTEN_MS_MAX = 30 * 86_400_000;
+const RETIRED_MAX = 100;
 
 /** What is known of one path into this cluster. */
 export interface Inflow {
@@ -48,6 +49,8 @@ export interface Ledger {
   setbacks: number;
   /** By the path's cluster ids, joined by commas. */
   readonly paths: Map<string, Inflow>;
+  /** The latest to have left `paths`. Their edits are still stored, and a refill must know which way those came. */
+  retired?: readonly Watermark[];
   /** By cluster id. */
   readonly senders: Map<string, Sender>;
   /** By identity. */
@@ -88,7 +91,10 @@ export function updateLedger(session: Session, change: (ledger: Ledger) => void)
     for (const peer of ledger.peers.values()) peer.deliveredThroughMs = Math.min(peer.deliveredThroughMs, arrivedMs);
     if (hasHBaseLink(ledger)) for (const peer of ledger.peers.values()) peer.isOwedHBaseEdits = true;
     for (const [key, { isForgotten, throughMs }] of ledger.paths) {
-      if (isForgotten && throughMs < ledger.floorMs - FORGOTTEN_MS_MAX) ledger.paths.delete(key);
+      if (!isForgotten || throughMs >= ledger.floorMs - FORGOTTEN_MS_MAX) continue;
+      ledger.paths.delete(key);
+      const others = (ledger.retired ?? []).filter(({ path }) => path.join() !== key);
+      ledger.retired = [...others, { path: key.split(','), throughMs }].slice(-RETIRED_MAX);
     }
     const data = encode(ledger);
     if (!node) await session.create(WATERMARKS, data);
