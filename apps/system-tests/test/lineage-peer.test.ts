@@ -1,7 +1,6 @@
 /** A peer cluster that went back is refilled by itself. */
 import { parseClusterKey, Session } from '@walship/coord';
 import { expect, test } from 'vitest';
-import { updateLedger } from '../../../packages/replication-source/src/watermarks/ledger.js';
 import { idOf, settle, startSite } from './convergence-sites.js';
 import { backUp, deleteForGood, keptSite, restart, restartAdopted, restore, snapshotOf } from './lineage-sites.js';
 
@@ -36,12 +35,17 @@ test('it still knows which way edits came, long after their links were removed',
   await settle(both, a);
   for (const { key } of [a, first]) {
     await using session = await Session.open(parseClusterKey(key));
-    const ageForgotten = () =>
-      updateLedger(session, ({ paths }) => {
-        for (const inflow of paths.values()) if (inflow.isForgotten) inflow.throughMs = 1;
-      });
     const removed = idOf(key === a.key ? upstream : both);
-    await expect.poll(async () => (await ageForgotten()).paths.has(removed)).toBe(false);
+    // Ages the removed link's path, until its server has dropped it.
+    const isDropped = async () => {
+      const { data, stat } = (await session.get('/replication/watermarks'))!;
+      const ledger = JSON.parse(`${data}`);
+      if (!ledger.paths[removed]?.isForgotten) return !ledger.paths[removed];
+      ledger.paths[removed].throughMs = 1;
+      await session.set('/replication/watermarks', Buffer.from(JSON.stringify(ledger)), stat.version);
+      return false;
+    };
+    await expect.poll(isDropped).toBe(true);
   }
   const [b, backup] = await backUp(first);
   await deleteForGood(a, 'forwarded');
