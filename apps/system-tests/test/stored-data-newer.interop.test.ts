@@ -1,6 +1,8 @@
 /** What a server makes of data that a later version wrote. Each format's own tests check its bytes. */
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { parseLogFileName } from '@walship/wal';
 import { expect, test } from 'vitest';
 import { testbed } from '../src/for-test.js';
 import { reopen, znodesOf } from './stored-data/reopen.js';
@@ -12,6 +14,9 @@ function raiseFormats(folder: string, versionByte: number): string[] {
     const path = join(parentPath, name);
     const bytes = readFileSync(path);
     bytes[versionByte < 0 ? bytes.length + versionByte : versionByte] = 2;
+    // A log's header has a check. Left as it was, it would show the new number to be a damaged byte.
+    if (parseLogFileName(name) && bytes.length >= 24)
+      bytes.writeUInt32LE(crc32(bytes.subarray(0, 20), crc32(name)), 20);
     writeFileSync(path, bytes);
     return path;
   });
