@@ -1,28 +1,79 @@
-/** What each package's source may import. The apps may import any package. */
-const IMPORTS = {
+/**
+ * The floors of the house, lowest first, as docs/architecture.md draws them. A package's source may import the packages
+ * of lower floors, and those that come before it on its own floor. The apps may import any package.
+ */
+const FLOORS = [
+  ['base'],
+  ['cells', 'wire-protocol'],
+  ['coord', 'wal', 'store'],
+  ['client', 'region-server'],
+  [
+    'replication-sink',
+    'replication-receiver',
+    'peers',
+    'peer-link',
+    'cluster-link',
+    'watermarks',
+    'copying',
+    'verify',
+    'sink-host',
+    'refill',
+    'replication-source',
+  ],
+  [
+    'sink-archive',
+    'sink-kafka',
+    'sink-postgres',
+    'sink-webhook',
+    'hbase-protocol',
+    'hbase-client',
+    'hbase',
+    'shell',
+    'bulk',
+    'data-folder',
+    'security',
+    'http-listener',
+    'monitoring',
+    'metrics',
+    'console-api',
+    'load-generator',
+    'log-inspector',
+  ],
+];
+const ORDER = FLOORS.flat();
+
+/** These may import less than their place allows. */
+const NARROWER = {
+  coord: ['base'],
+  wal: ['base'],
+  store: ['base', 'cells', 'wire-protocol'],
+  client: ['base', 'cells', 'wire-protocol', 'coord'],
+  'replication-sink': ['base', 'cells', 'wire-protocol'],
+  // The sinks show that the public API is enough, and so does the shell.
+  ...Object.fromEntries(
+    ORDER.filter((name) => /^sink-(?!host)/.test(name)).map((name) => [name, ['replication-sink']]),
+  ),
   shell: ['client'],
-  'sink-archive': ['replication-sink'],
-  'sink-kafka': ['replication-sink'],
-  'sink-postgres': ['replication-sink'],
-  'sink-webhook': ['replication-sink'],
-  hbase: ['client', 'coord', 'wire-protocol', 'replication-sink'],
-  'region-server': ['store', 'wal', 'client', 'coord', 'wire-protocol'],
-  'replication-source': ['wal', 'client', 'coord', 'wire-protocol', 'replication-sink'],
-  'replication-sink': ['client', 'wire-protocol'],
-  client: ['coord', 'wire-protocol'],
-  store: ['wire-protocol'],
-  wal: [],
-  coord: [],
-  'wire-protocol': [],
   testkit: [],
 };
+
+/** Replication reaches a region server only through `SourceHost` and the client. */
+const below = (name) => ORDER.slice(0, ORDER.indexOf(name)).filter((each) => each !== 'region-server');
+const IMPORTS = { ...Object.fromEntries(ORDER.map((name) => [name, below(name)])), ...NARROWER };
 
 export default {
   forbidden: [
     ...Object.entries(IMPORTS).map(([name, allowed]) => ({
       name: `imports-of-${name}`,
       from: { path: `^packages/${name}/src/` },
-      to: { path: '^(packages|apps)/', pathNot: `^packages/(${[name, ...allowed].join('|')})/` },
+      // The console is static files, and the types of the JSON that it reads.
+      to: {
+        path: '^(packages|apps)/',
+        pathNot: [
+          `^packages/(${[name, ...allowed].join('|')})/`,
+          ...(FLOORS.at(-1).includes(name) ? ['^apps/console/'] : []),
+        ],
+      },
     })),
     {
       name: 'package-missing-from-the-table',
@@ -36,9 +87,9 @@ export default {
     },
     {
       name: 'only-through-the-index',
-      // Benchmarks run the very workloads of `walship bench`, and the HBase tests play HBase's side of its protocol.
+      // The HBase tests play HBase's side of its protocol.
       // The fuzzer goes straight to each parser.
-      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/(bench/|src/fuzz/|test/hbase-)' },
+      from: { path: '^((?:packages|apps)/[^/]+)/', pathNot: '^apps/system-tests/(src/fuzz/|test/hbase-)' },
       to: { path: '^(packages|apps)/[^/]+/src/', pathNot: ['^$1/', '^[^/]+/[^/]+/src/(index|conformance|rest)\\.ts$'] },
     },
     {
@@ -49,7 +100,7 @@ export default {
     {
       name: 'no-cycles',
       from: { path: '/src/' },
-      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+      to: { circular: true },
     },
     { name: 'no-unresolved', from: {}, to: { couldNotResolve: true } },
   ].map((rule) => ({ severity: 'error', ...rule })),

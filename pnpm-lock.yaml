@@ -108,42 +108,72 @@ importers:
 
   apps/cluster:
     dependencies:
-      '@hono/node-server':
-        specifier: 1.19.20
-        version: 1.19.20(hono@4.13.28)
-      '@peculiar/x509':
-        specifier: 3.1.0
-        version: 3.1.0(@peculiar/asn1-schema@3.3.0(asn1js@4.1.0))(asn1js@4.1.0)
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../../packages/base
+      '@walship/bulk':
+        specifier: workspace:^
+        version: link:../../packages/bulk
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../../packages/cells
       '@walship/client':
         specifier: workspace:^
         version: link:../../packages/client
-      '@walship/console':
+      '@walship/console-api':
         specifier: workspace:^
-        version: link:../console
+        version: link:../../packages/console-api
       '@walship/coord':
         specifier: workspace:^
         version: link:../../packages/coord
+      '@walship/data-folder':
+        specifier: workspace:^
+        version: link:../../packages/data-folder
       '@walship/hbase':
         specifier: workspace:^
         version: link:../../packages/hbase
+      '@walship/hbase-client':
+        specifier: workspace:^
+        version: link:../../packages/hbase-client
+      '@walship/http-listener':
+        specifier: workspace:^
+        version: link:../../packages/http-listener
+      '@walship/load-generator':
+        specifier: workspace:^
+        version: link:../../packages/load-generator
+      '@walship/log-inspector':
+        specifier: workspace:^
+        version: link:../../packages/log-inspector
+      '@walship/metrics':
+        specifier: workspace:^
+        version: link:../../packages/metrics
+      '@walship/monitoring':
+        specifier: workspace:^
+        version: link:../../packages/monitoring
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../../packages/peers
       '@walship/region-server':
         specifier: workspace:^
         version: link:../../packages/region-server
+      '@walship/replication-receiver':
+        specifier: workspace:^
+        version: link:../../packages/replication-receiver
       '@walship/replication-sink':
         specifier: workspace:^
         version: link:../../packages/replication-sink
       '@walship/replication-source':
         specifier: workspace:^
         version: link:../../packages/replication-source
+      '@walship/security':
+        specifier: workspace:^
+        version: link:../../packages/security
       '@walship/shell':
         specifier: workspace:^
         version: link:../../packages/shell
       '@walship/sink-archive':
         specifier: workspace:^
         version: link:../../packages/sink-archive
-      '@walship/wal':
-        specifier: workspace:^
-        version: link:../../packages/wal
       '@walship/wire-protocol':
         specifier: workspace:^
         version: link:../../packages/wire-protocol
@@ -162,28 +192,16 @@ importers:
       hono:
         specifier: 4.13.28
         version: 4.13.28
-      lossless-json:
-        specifier: 4.3.3
-        version: 4.3.3
-      papaparse:
-        specifier: 5.7.1
-        version: 5.7.1
       pino:
         specifier: 10.4.0
         version: 10.4.0
-      prom-client:
-        specifier: 15.1.3
-        version: 15.1.3
-      reflect-metadata:
-        specifier: 0.2.2
-        version: 0.2.2
     devDependencies:
       '@types/cli-progress':
         specifier: 3.11.6
         version: 3.11.6
-      '@types/papaparse':
-        specifier: 5.5.3
-        version: 5.5.3
+      '@walship/console':
+        specifier: workspace:*
+        version: link:../console
       '@walship/testkit':
         specifier: workspace:*
         version: link:../../packages/testkit
@@ -199,12 +217,27 @@ importers:
 
   apps/system-tests:
     dependencies:
+      '@walship/base':
+        specifier: workspace:*
+        version: link:../../packages/base
+      '@walship/cells':
+        specifier: workspace:*
+        version: link:../../packages/cells
       '@walship/client':
         specifier: workspace:^
         version: link:../../packages/client
       '@walship/coord':
         specifier: workspace:^
         version: link:../../packages/coord
+      '@walship/load-generator':
+        specifier: workspace:*
+        version: link:../../packages/load-generator
+      '@walship/peers':
+        specifier: workspace:*
+        version: link:../../packages/peers
+      '@walship/replication-receiver':
+        specifier: workspace:*
+        version: link:../../packages/replication-receiver
       '@walship/replication-sink':
         specifier: workspace:^
         version: link:../../packages/replication-sink
@@ -282,8 +315,57 @@ importers:
         specifier: workspace:^
         version: link:../apps/cluster
 
+  packages/base: {}
+
+  packages/bulk:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/hbase-client':
+        specifier: workspace:^
+        version: link:../hbase-client
+      '@walship/sink-archive':
+        specifier: workspace:^
+        version: link:../sink-archive
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+      lossless-json:
+        specifier: 4.3.3
+        version: 4.3.3
+      papaparse:
+        specifier: 5.7.1
+        version: 5.7.1
+    devDependencies:
+      '@types/papaparse':
+        specifier: 5.5.3
+        version: 5.5.3
+
+  packages/cells:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+    devDependencies:
+      '@walship/testkit':
+        specifier: workspace:*
+        version: link:../testkit
+
   packages/client:
     dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/coord':
         specifier: workspace:^
         version: link:../coord
@@ -295,7 +377,108 @@ importers:
         specifier: workspace:*
         version: link:../testkit
 
+  packages/cluster-link:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/peer-link':
+        specifier: workspace:^
+        version: link:../peer-link
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/replication-sink':
+        specifier: workspace:^
+        version: link:../replication-sink
+      '@walship/wal':
+        specifier: workspace:^
+        version: link:../wal
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/console-api:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/console':
+        specifier: workspace:^
+        version: link:../../apps/console
+      '@walship/monitoring':
+        specifier: workspace:^
+        version: link:../monitoring
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+      hono:
+        specifier: 4.13.28
+        version: 4.13.28
+
   packages/coord:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+    devDependencies:
+      '@walship/testkit':
+        specifier: workspace:*
+        version: link:../testkit
+
+  packages/copying:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/peer-link':
+        specifier: workspace:^
+        version: link:../peer-link
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/replication-sink':
+        specifier: workspace:^
+        version: link:../replication-sink
+      '@walship/watermarks':
+        specifier: workspace:^
+        version: link:../watermarks
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/data-folder:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
     devDependencies:
       '@walship/testkit':
         specifier: workspace:*
@@ -306,31 +489,247 @@ importers:
       '@hono/node-server':
         specifier: 1.19.20
         version: 1.19.20(hono@4.13.28)
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/client':
         specifier: workspace:^
         version: link:../client
-      '@walship/coord':
+      '@walship/hbase-client':
         specifier: workspace:^
-        version: link:../coord
-      '@walship/replication-sink':
+        version: link:../hbase-client
+      '@walship/hbase-protocol':
         specifier: workspace:^
-        version: link:../replication-sink
+        version: link:../hbase-protocol
+      '@walship/replication-receiver':
+        specifier: workspace:^
+        version: link:../replication-receiver
       '@walship/wire-protocol':
         specifier: workspace:^
         version: link:../wire-protocol
       hono:
         specifier: 4.13.28
         version: 4.13.28
-      protobufjs:
-        specifier: 8.8.1
-        version: 8.8.1
     devDependencies:
       '@walship/testkit':
         specifier: workspace:*
         version: link:../testkit
 
+  packages/hbase-client:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/hbase-protocol':
+        specifier: workspace:^
+        version: link:../hbase-protocol
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/hbase-protocol:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      protobufjs:
+        specifier: 8.8.1
+        version: 8.8.1
+
+  packages/http-listener:
+    dependencies:
+      '@hono/node-server':
+        specifier: 1.19.20
+        version: 1.19.20(hono@4.13.28)
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/security':
+        specifier: workspace:^
+        version: link:../security
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+      hono:
+        specifier: 4.13.28
+        version: 4.13.28
+
+  packages/load-generator:
+    dependencies:
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/security':
+        specifier: workspace:^
+        version: link:../security
+
+  packages/log-inspector:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/data-folder':
+        specifier: workspace:^
+        version: link:../data-folder
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/security':
+        specifier: workspace:^
+        version: link:../security
+      '@walship/wal':
+        specifier: workspace:^
+        version: link:../wal
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/metrics:
+    dependencies:
+      '@walship/console':
+        specifier: workspace:^
+        version: link:../../apps/console
+      '@walship/monitoring':
+        specifier: workspace:^
+        version: link:../monitoring
+      '@walship/security':
+        specifier: workspace:^
+        version: link:../security
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+      prom-client:
+        specifier: 15.1.3
+        version: 15.1.3
+
+  packages/monitoring:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/console':
+        specifier: workspace:^
+        version: link:../../apps/console
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/peer-link:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/replication-sink':
+        specifier: workspace:^
+        version: link:../replication-sink
+      '@walship/wal':
+        specifier: workspace:^
+        version: link:../wal
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/peers:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/wal':
+        specifier: workspace:^
+        version: link:../wal
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/refill:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/cluster-link':
+        specifier: workspace:^
+        version: link:../cluster-link
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/copying':
+        specifier: workspace:^
+        version: link:../copying
+      '@walship/peer-link':
+        specifier: workspace:^
+        version: link:../peer-link
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/replication-sink':
+        specifier: workspace:^
+        version: link:../replication-sink
+      '@walship/sink-host':
+        specifier: workspace:^
+        version: link:../sink-host
+      '@walship/verify':
+        specifier: workspace:^
+        version: link:../verify
+      '@walship/watermarks':
+        specifier: workspace:^
+        version: link:../watermarks
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
   packages/region-server:
     dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/client':
         specifier: workspace:^
         version: link:../client
@@ -351,11 +750,29 @@ importers:
         specifier: workspace:*
         version: link:../testkit
 
-  packages/replication-sink:
+  packages/replication-receiver:
     dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/client':
         specifier: workspace:^
         version: link:../client
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
+  packages/replication-sink:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/wire-protocol':
         specifier: workspace:^
         version: link:../wire-protocol
@@ -366,25 +783,76 @@ importers:
 
   packages/replication-source:
     dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/client':
         specifier: workspace:^
         version: link:../client
+      '@walship/cluster-link':
+        specifier: workspace:^
+        version: link:../cluster-link
       '@walship/coord':
         specifier: workspace:^
         version: link:../coord
-      '@walship/replication-sink':
+      '@walship/copying':
         specifier: workspace:^
-        version: link:../replication-sink
+        version: link:../copying
+      '@walship/peer-link':
+        specifier: workspace:^
+        version: link:../peer-link
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/refill':
+        specifier: workspace:^
+        version: link:../refill
+      '@walship/sink-host':
+        specifier: workspace:^
+        version: link:../sink-host
+      '@walship/verify':
+        specifier: workspace:^
+        version: link:../verify
       '@walship/wal':
         specifier: workspace:^
         version: link:../wal
+      '@walship/watermarks':
+        specifier: workspace:^
+        version: link:../watermarks
       '@walship/wire-protocol':
         specifier: workspace:^
         version: link:../wire-protocol
     devDependencies:
+      '@walship/replication-receiver':
+        specifier: workspace:*
+        version: link:../replication-receiver
+      '@walship/replication-sink':
+        specifier: workspace:*
+        version: link:../replication-sink
       '@walship/testkit':
         specifier: workspace:*
         version: link:../testkit
+
+  packages/security:
+    dependencies:
+      '@peculiar/x509':
+        specifier: 3.1.0
+        version: 3.1.0(@peculiar/asn1-schema@3.3.0(asn1js@4.1.0))(asn1js@4.1.0)
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+      reflect-metadata:
+        specifier: 0.2.2
+        version: 0.2.2
 
   packages/shell:
     dependencies:
@@ -411,6 +879,39 @@ importers:
       '@walship/testkit':
         specifier: workspace:*
         version: link:../testkit
+
+  packages/sink-host:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/peer-link':
+        specifier: workspace:^
+        version: link:../peer-link
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/replication-sink':
+        specifier: workspace:^
+        version: link:../replication-sink
+      '@walship/wal':
+        specifier: workspace:^
+        version: link:../wal
+      '@walship/watermarks':
+        specifier: workspace:^
+        version: link:../watermarks
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
 
   packages/sink-kafka:
     dependencies:
@@ -447,15 +948,18 @@ importers:
         specifier: workspace:^
         version: link:../replication-sink
     devDependencies:
-      '@walship/testkit':
-        specifier: workspace:*
-        version: link:../testkit
       standardwebhooks:
         specifier: 1.4.2
         version: 1.4.2
 
   packages/store:
     dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       '@walship/wire-protocol':
         specifier: workspace:^
         version: link:../wire-protocol
@@ -475,14 +979,72 @@ importers:
 
   packages/testkit: {}
 
+  packages/verify:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/copying':
+        specifier: workspace:^
+        version: link:../copying
+      '@walship/peer-link':
+        specifier: workspace:^
+        version: link:../peer-link
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/watermarks':
+        specifier: workspace:^
+        version: link:../watermarks
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
   packages/wal:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
     devDependencies:
       '@walship/testkit':
         specifier: workspace:*
         version: link:../testkit
 
+  packages/watermarks:
+    dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/client':
+        specifier: workspace:^
+        version: link:../client
+      '@walship/cluster-link':
+        specifier: workspace:^
+        version: link:../cluster-link
+      '@walship/coord':
+        specifier: workspace:^
+        version: link:../coord
+      '@walship/peers':
+        specifier: workspace:^
+        version: link:../peers
+      '@walship/wire-protocol':
+        specifier: workspace:^
+        version: link:../wire-protocol
+
   packages/wire-protocol:
     dependencies:
+      '@walship/base':
+        specifier: workspace:^
+        version: link:../base
+      '@walship/cells':
+        specifier: workspace:^
+        version: link:../cells
       msgpackr:
         specifier: 2.1.4
         version: 2.1.4

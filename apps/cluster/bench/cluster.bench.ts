@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { connect } from '@walship/client';
+import { PutRing } from '@walship/load-generator';
 import { freePort, measure, report, scratchFolder } from '@walship/testkit';
-import { PutRing } from '../src/bench/rows.js';
 import { startCluster } from '../src/index.js';
 
 const CLI = fileURLToPath(new URL('../bin/walship.js', import.meta.url));

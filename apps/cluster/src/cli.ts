@@ -1,7 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { count, integer, oneOf, port, type ValueType } from './config/value-types.js';
 import { exitWith } from './process/service.js';
-import { addSecurityCommands } from './security/cli.js';
+import { addSecurityCommands } from './security-commands.js';
 import { VERSION } from './version.js';
 
 function parsed<T>(type: ValueType<T>): (text: string) => T {

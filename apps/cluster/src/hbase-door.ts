@@ -1,5 +1,6 @@
+import { messageOf } from '@walship/base';
 import type { HBaseReceiver, HBaseReceiverOptions } from '@walship/hbase';
-import { type HBaseRefusal, messageOf, type RpcServer } from '@walship/wire-protocol';
+import type { HBaseRefusal, RpcServer } from '@walship/wire-protocol';
 
 export interface HBaseDoor {
   refusal(): HBaseRefusal | undefined;

@@ -1,9 +1,8 @@
 import { isatty } from 'node:tty';
-import type { Logger } from '@walship/wire-protocol';
+import { inert, type Logger } from '@walship/base';
+import { withoutRepeats } from '@walship/monitoring';
 import pino from 'pino';
 import type { SettingValues } from './config/settings.js';
-import { inert } from './format.js';
-import { withoutRepeats } from './log-repeats.js';
 
 /** JSON lines on stderr, or plain ones for a terminal, written at once so that the line before an exit is not lost. */
 export function stderrLogger(name: string, settings: SettingValues): Logger {

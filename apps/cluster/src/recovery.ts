@@ -1,9 +1,10 @@
 /** Joins the region servers' part of a recovery to replication's, and says what it finds. */
+
+import { formatTable, inert } from '@walship/base';
+import { printable } from '@walship/cells';
+import { identityPath, writeIdentity } from '@walship/data-folder';
 import { keepDamaged, planRecovery, type RecoveryPlan, rebuildCoordinator } from '@walship/region-server';
 import { giveUpLogs, listPeers, peersWithLostLogs, restartReplication } from '@walship/replication-source';
-import { printable } from '@walship/wire-protocol';
-import { identityPath, writeIdentity } from './data-dir.js';
-import { formatTable, inert } from './format.js';
 import type { StoppedCluster } from './stopped-cluster.js';
 
 const FINDINGS: Record<RecoveryPlan['lineage'], string> = {

@@ -1,22 +1,25 @@
+import type { Logger } from '@walship/base';
 import { Cluster } from '@walship/client';
 import { formatClusterKey, Session } from '@walship/coord';
+import { claimDataDir, ownsPort, readIdentity } from '@walship/data-folder';
+import { listenHttp } from '@walship/http-listener';
+import { Recorder } from '@walship/monitoring';
 import { type Disk, endDeadSessions, endDyingSessions, RegionServer } from '@walship/region-server';
-import { receiveReplication } from '@walship/replication-sink';
+import { receiveReplication } from '@walship/replication-receiver';
 import { ReplicationSource } from '@walship/replication-source';
-import { type Credential, type Logger, RpcServer } from '@walship/wire-protocol';
+import {
+  checkListenHost,
+  keepZnodesProtected,
+  openGate,
+  PUBLIC_ZNODES,
+  readPeerCredential,
+  securityDir,
+} from '@walship/security';
+import { type Credential, RpcServer } from '@walship/wire-protocol';
 import type { Configuration } from './config/load.js';
 import { settingsFor } from './config/settings.js';
-import { Recorder } from './console/recorder.js';
-import { claimDataDir, readIdentity } from './data-dir.js';
-import { ownsPort } from './free-port.js';
 import { acceptHBase, type HBaseDoor } from './hbase-door.js';
-import { listenHttp } from './http/listener.js';
-import { infoApp, infoRoleFor } from './http/routes.js';
-import { checkListenHost } from './security/exposure.js';
-import { securityDir } from './security/folder.js';
-import { openGate } from './security/folder-gate.js';
-import { readPeerCredential } from './security/peer-credentials.js';
-import { keepZnodesProtected, PUBLIC_ZNODES } from './security/znodes.js';
+import { infoApp, infoRoleFor } from './info-routes.js';
 import { refuseCopy, refuseOutdated, upgradeFolder } from './start-checks.js';
 import { VERSION } from './version.js';
 

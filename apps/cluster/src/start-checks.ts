@@ -1,5 +1,8 @@
 /** What a server makes sure of before it changes anything in its data folder. */
+
+import { SetupError } from '@walship/base';
 import type { Session } from '@walship/coord';
+import { readIdentity, recoverCommand, writeIdentity } from '@walship/data-folder';
 import {
   awaitDeparture,
   compareLineage,
@@ -8,8 +11,6 @@ import {
   oldServers,
   serverInOtherFolder,
 } from '@walship/region-server';
-import { readIdentity, recoverCommand, writeIdentity } from './data-dir.js';
-import { SetupError } from './errors.js';
 
 export async function refuseOutdated(session: Session, key: string, dataDir: string, disk?: Disk): Promise<void> {
   const lineage = await compareLineage(session, dataDir, disk);

@@ -1,18 +1,17 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { type Logger, oneLine, SetupError } from '@walship/base';
 import { type ConnectOptions, connect, type Database } from '@walship/client';
 import { type ClusterKey, Coordinator, formatClusterKey, parseClusterKey } from '@walship/coord';
+import { coordinatorDir, mayHostCoordinator, notePort } from '@walship/data-folder';
+import { withoutRepeats } from '@walship/monitoring';
 import type { Disk } from '@walship/region-server';
-import { type Logger, withinDescriptors } from '@walship/wire-protocol';
+import { type FolderGate, openGate } from '@walship/security';
+import { withinDescriptors } from '@walship/wire-protocol';
 import type { Config } from './config/config-module.js';
 import { checkSettings } from './config/read-settings.js';
 import type { Settings, SettingValues } from './config/settings.js';
-import { coordinatorDir, mayHostCoordinator } from './data-dir.js';
-import { oneLine, SetupError } from './errors.js';
-import { notePort } from './free-port.js';
-import { withoutRepeats } from './log-repeats.js';
-import { type FolderGate, openGate } from './security/folder-gate.js';
 import { type RunningServer, startServer } from './server.js';
 
 const SILENT: Logger = { info() {}, warn() {}, error() {} };

@@ -3,7 +3,9 @@ import { existsSync, statSync } from 'node:fs';
 import { cp, lstat, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { SetupError } from '@walship/base';
 import { type ClusterKey, Coordinator, formatClusterKey, isCoordError, Session } from '@walship/coord';
+import { coordinatorDir, findIdentity, type Identity, readClusterId } from '@walship/data-folder';
 import {
   awaitDeparture,
   damagedFolder,
@@ -12,14 +14,11 @@ import {
   registeredServers,
   runningServers,
 } from '@walship/region-server';
+import { type FolderGate, openGate, PUBLIC_ZNODES } from '@walship/security';
 import type { Credential } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from './config/load.js';
-import { coordinatorDir, findIdentity, type Identity, readClusterId } from './data-dir.js';
-import { SetupError } from './errors.js';
 import { stderrLogger } from './logger.js';
 import { isListening, isThisMachines } from './process/supervisor.js';
-import { type FolderGate, openGate } from './security/folder-gate.js';
-import { PUBLIC_ZNODES } from './security/znodes.js';
 
 export interface StoppedCluster {
   readonly session: Session;

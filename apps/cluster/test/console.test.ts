@@ -1,11 +1,9 @@
 import type { Overview, PeerHistory } from '@walship/console';
+import { inboundViews, peerView } from '@walship/console-api';
+import { History, judgePeer, type PeerReport, type ReplicationReport } from '@walship/monitoring';
 import { NO_WATERMARK, type QueueStatus, type ServerReplicationStatus } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
-import { History } from '../src/console/history.js';
-import { inboundViews, peerView } from '../src/console/views.js';
 import { startCluster } from '../src/index.js';
-import { judgePeer } from '../src/peer-health.js';
-import type { PeerReport, ReplicationReport } from '../src/replication-report.js';
 
 const NOW = 1_000_000_000;
 

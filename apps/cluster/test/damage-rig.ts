@@ -3,10 +3,10 @@ import { closeSync, openSync, readdirSync, readFileSync, statSync, writeSync } f
 import { join } from 'node:path';
 import type { Database, Families } from '@walship/client';
 import { parseClusterKey, Session } from '@walship/coord';
+import { initSecurity } from '@walship/security';
 import { scratchFolder } from '@walship/testkit';
 import { expect, onTestFinished } from 'vitest';
 import { type ClusterOptions, type LocalCluster, startCluster } from '../src/index.js';
-import { initSecurity } from '../src/security/authority.js';
 
 export const SCOPED = { f: { replicationScope: 1 } } as const;
 export const keyOf = (n: number) => `row${`${n}`.padStart(4, '0')}`;

@@ -1,17 +1,16 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { inert, WalshipError } from '@walship/base';
 import type { Database } from '@walship/client';
 import { parseClusterKey } from '@walship/coord';
+import { CLUSTER_FAMILIES, ownPartOf, reporterOf } from '@walship/metrics';
+import { type ReplicationReport, withoutRepeats } from '@walship/monitoring';
 import { scratchFolder, TcpProxy } from '@walship/testkit';
-import { Connection, RpcServer, WalshipError } from '@walship/wire-protocol';
+import { Connection, RpcServer } from '@walship/wire-protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { wal } from '../src/commands/wal.js';
-import { inert } from '../src/format.js';
 import { type LocalCluster, startCluster } from '../src/index.js';
-import { withoutRepeats } from '../src/log-repeats.js';
 import { forTerminal } from '../src/logger.js';
-import { CLUSTER_FAMILIES, ownPartOf, reporterOf } from '../src/metrics/replication.js';
-import type { ReplicationReport } from '../src/replication-report.js';
 
 const PATIENCE = { timeout: 20_000 };
 const HOSTILE_ROW = 'a\x1b[2J\n\u009b';

@@ -5,8 +5,8 @@ import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import type { Database } from '@walship/client';
 import { RestGateway, type RestOptions, restRoleFor } from '@walship/hbase/rest';
+import { listenHttp } from '@walship/http-listener';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { listenHttp } from '../src/http/listener.js';
 import { type LocalCluster, startCluster } from '../src/index.js';
 
 const MiB = 1024 * 1024;

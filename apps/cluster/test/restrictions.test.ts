@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { restrictionsLike, restrictionsLost } from '@walship/bulk';
 import { scratchFolder } from '@walship/testkit';
 import { expect, test } from 'vitest';
-import { restrictionsLike, restrictionsLost } from '../src/bulk/hbase-restrictions.js';
 import { loadConfiguration } from '../src/config/load.js';
 import { startCluster } from '../src/start-cluster.js';
 

@@ -1,10 +1,9 @@
 import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { addHolder, installPeerCredential } from '@walship/security';
 import { archiveSink } from '@walship/sink-archive';
 import { scratchFolder } from '@walship/testkit';
 import { expect, test } from 'vitest';
-import { addHolder } from '../src/security/holders.js';
-import { installPeerCredential } from '../src/security/peer-credentials.js';
 import { flip, keyOf, like, partsOf, SCOPED, Site, startPair } from './damage-rig.js';
 
 const rowsShipped = async ({ db }: Site) =>

@@ -1,12 +1,10 @@
 /** The security folder, where the commands and the servers run as different users. */
 import { chmodSync, chownSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { addHolder, initSecurity, installPeerCredential, renewCertificate, replaceAuthority } from '@walship/security';
 import { scratchFolder } from '@walship/testkit';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCluster } from '../src/index.js';
-import { initSecurity, renewCertificate, replaceAuthority } from '../src/security/authority.js';
-import { addHolder } from '../src/security/holders.js';
-import { installPeerCredential } from '../src/security/peer-credentials.js';
 
 const LATER_MS = Date.now() + 100 * 24 * 3_600_000;
 const SERVERS_USER = { uid: 4321, gid: 4322 };

@@ -6,14 +6,28 @@ import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect as connectTls } from 'node:tls';
+import { decodeCells } from '@walship/cells';
 import { connect, type Database } from '@walship/client';
 import { parseClusterKey, Session } from '@walship/coord';
 import { RestGateway, restRoleFor } from '@walship/hbase/rest';
+import { type HttpListener, listenHttp } from '@walship/http-listener';
+import { findHolders } from '@walship/log-inspector';
+import {
+  addHolder,
+  initSecurity,
+  installPeerCredential,
+  newToken,
+  openGate,
+  readHolders,
+  renewCertificate,
+  replaceAuthority,
+  revokeHolder,
+  rotateOwnCredential,
+} from '@walship/security';
 import { scratchFolder } from '@walship/testkit';
 import {
   Connection,
   type Credential,
-  decodeCells,
   formatCredential,
   type MethodName,
   parseServerName,
@@ -25,14 +39,7 @@ import { Hono } from 'hono';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { install as installCommand } from '../src/commands/credential.js';
 import { loadConfiguration } from '../src/config/load.js';
-import { type HttpListener, listenHttp } from '../src/http/listener.js';
 import { type LocalCluster, startCluster } from '../src/index.js';
-import { initSecurity, renewCertificate, replaceAuthority } from '../src/security/authority.js';
-import { openGate } from '../src/security/folder-gate.js';
-import { addHolder, newToken, readHolders, revokeHolder } from '../src/security/holders.js';
-import { installPeerCredential } from '../src/security/peer-credentials.js';
-import { rotateOwnCredential } from '../src/security/znodes.js';
-import { findHolders } from '../src/wal/holders.js';
 
 const LATER_MS = Date.now() + 100 * 24 * 3_600_000;
 const PATIENCE = { timeout: 20_000 };

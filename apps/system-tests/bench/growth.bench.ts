@@ -4,9 +4,8 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Database, ServerStatus } from '@walship/client';
+import { BATCH_ROWS, count, FAMILY, gets, load, SPLITS } from '@walship/load-generator';
 import { measure, report } from '@walship/testkit';
-import { BATCH_ROWS, count, gets, load } from '../../cluster/src/bench/driver.js';
-import { FAMILY, SPLITS } from '../../cluster/src/bench/rows.js';
 import { Testbed } from '../src/testbed.js';
 import { MiB } from './fill.js';
 

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { FAMILY, SPLITS } from '@walship/load-generator';
 import { HBaseDriver, measure, startHBase } from '@walship/testkit';
-import { FAMILY, SPLITS } from '../../cluster/src/bench/rows.js';
 import { Testbed } from '../src/testbed.js';
 import { HBASE_CLIENT_JVM, HBASE_TUNED } from './compare/hbase.js';
 

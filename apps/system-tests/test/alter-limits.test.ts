@@ -1,4 +1,4 @@
-import { FOREVER } from '@walship/wire-protocol';
+import { FOREVER } from '@walship/cells';
 import { expect, test } from 'vitest';
 import { Site } from './replication-sites.js';
 

@@ -1,5 +1,5 @@
+import { FOREVER } from '@walship/cells';
 import type { Archive } from '@walship/sink-archive';
-import { FOREVER } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { archivingSite, moment } from './archive-site.js';
 import { Site } from './replication-sites.js';

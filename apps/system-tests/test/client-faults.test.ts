@@ -1,7 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { WalshipError } from '@walship/base';
+import { BlockBuilder, CellType, writeStamp } from '@walship/cells';
 import type { BatchError, Table } from '@walship/client';
-import { BlockBuilder, CellType, Connection, WalshipError, writeStamp } from '@walship/wire-protocol';
+import { Connection } from '@walship/wire-protocol';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startCluster } from 'walship';
 import { testbed } from '../src/for-test.js';

@@ -1,6 +1,7 @@
+import { editEnd, rowOf } from '@walship/cells';
 import { decodeNode } from '@walship/coord';
 import { LogFolder, parseLogFileName } from '@walship/wal';
-import { decodeLogRecord, editEnd, rowOf } from '@walship/wire-protocol';
+import { decodeLogRecord } from '@walship/wire-protocol';
 import { expect } from 'vitest';
 import { leftovers, readZnodes } from '../src/chaos/leftovers.js';
 import type { Settings } from '../src/process-cluster.js';

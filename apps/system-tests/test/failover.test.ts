@@ -1,7 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { BlockBuilder, CellType } from '@walship/cells';
 import { TcpProxy } from '@walship/testkit';
-import { BlockBuilder, CellType, Connection } from '@walship/wire-protocol';
+import { Connection } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { readZnodes } from '../src/chaos/leftovers.js';
 import { testbed } from '../src/for-test.js';

@@ -16,7 +16,7 @@ import { hbaseModel, linesOf, type ModelCell, Random } from '@walship/testkit';
 import { describeHorizon, RpcServer } from '@walship/wire-protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { HBaseReceiver, type HBaseReceiverOptions } from '../../../packages/hbase/src/inbound/receiver.js';
-import { encodeOpening, encodeRequest } from '../../../packages/hbase/src/protocol/frames.js';
+import { encodeOpening, encodeRequest } from '../../../packages/hbase-protocol/src/frames.js';
 import { compact, horizonOf, horizonPasses, idOf, settle, startSite } from './convergence-sites.js';
 import { cell, linesIn, linesOfRows } from './hbase-inbound/cells.js';
 import { FAMILIES, randomLog } from './hbase-inbound/history.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { BlockBuilder, CellType, writeStamp } from '@walship/cells';
 import { Random } from '@walship/testkit';
-import { BlockBuilder, CellType, writeStamp } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { linesIn } from './hbase-inbound/cells.js';
 import { MIX_FAMILIES, Mix } from './hbase-outbound/mix.js';

@@ -1,3 +1,4 @@
+import { isWalshipError } from '@walship/base';
 import type { Change, Database, Row, ScanOptions } from '@walship/client';
 import {
   type HBaseDriver,
@@ -7,7 +8,6 @@ import {
   type ModelRow,
   type Question,
 } from '@walship/testkit';
-import { isWalshipError } from '@walship/wire-protocol';
 
 const bytes = (text: string) => Buffer.from(text, 'latin1');
 const bytesIfAny = (text: string | undefined) => (text === undefined ? undefined : bytes(text));

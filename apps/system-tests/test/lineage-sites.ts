@@ -2,7 +2,7 @@ import { cp, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseClusterKey, Session } from '@walship/coord';
-import { adoptAsOriginal } from '@walship/replication-source';
+import { adoptAsOriginal } from '@walship/peers';
 import { expect, onTestFinished } from 'vitest';
 import { startCluster } from 'walship';
 import { compact, horizonPasses, startSite } from './convergence-sites.js';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deflateRawSync } from 'node:zlib';
+import { WalshipError } from '@walship/base';
 import { encodeClusterId, parseClusterKey } from '@walship/coord';
 import { TcpProxy } from '@walship/testkit';
-import { WalshipError } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { frontOf, Site } from './replication-sites.js';
 

@@ -1,6 +1,6 @@
 import { Cluster, type Database, type Families } from '@walship/client';
 import { encodeClusterId, parseClusterKey, Session } from '@walship/coord';
-import { type ReceiverSettings, receiveReplication } from '@walship/replication-sink';
+import { type ReceiverSettings, receiveReplication } from '@walship/replication-receiver';
 import { type Handler, RpcServer } from '@walship/wire-protocol';
 import { onTestFinished } from 'vitest';
 import { type ClusterOptions, type LocalCluster, startCluster } from 'walship';

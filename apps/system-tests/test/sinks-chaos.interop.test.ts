@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { retry } from '@walship/base';
 import { deliveryOf, type Message, Mirror } from '@walship/replication-sink';
 import { Archive } from '@walship/sink-archive';
 import { scratchFolder, startKafka, startMinio, startPostgres } from '@walship/testkit';
-import { retry } from '@walship/wire-protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { createTopic, readTopic } from '../../../packages/sink-kafka/test/target.js';
 import { query, readMirror } from '../../../packages/sink-postgres/test/target.js';

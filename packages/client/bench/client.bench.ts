@@ -1,8 +1,9 @@
 /** The client's own cost: the server here stores nothing and answers at once. `walship bench` measures a whole cluster. */
 import { randomUUID } from 'node:crypto';
+import { BlockBuilder, CellType, editEnd, NO_BYTES, type TableSchema } from '@walship/cells';
 import { Coordinator, encodeClusterId, parseClusterKey, Session, tryLock } from '@walship/coord';
 import { measure, scratchFolder } from '@walship/testkit';
-import { BlockBuilder, CellType, editEnd, NO_BYTES, RpcServer, type TableSchema } from '@walship/wire-protocol';
+import { RpcServer } from '@walship/wire-protocol';
 import { connect } from '../src/index.js';
 
 const ROWS = 1000;

@@ -1,22 +1,16 @@
 import { randomBytes } from 'node:crypto';
+import { type ErrorCode, isWalshipError, WalshipError } from '@walship/base';
 import {
   type Attributes,
   type Bytes,
   canonicalTableName,
   checkNamespaceName,
-  type ErrorCode,
-  isWalshipError,
   type KeyRange,
-  type MethodName,
   type NamespaceSchema,
   NO_BYTES,
-  type RegionLocation,
-  type Reply,
-  type RequestOf,
-  type ServerStatus,
   type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { MethodName, RegionLocation, Reply, RequestOf, ServerStatus } from '@walship/wire-protocol';
 import { badRequest, CALL_KEYS, type CallOptions, checkFlag, checkKeys, checkOptions, shown } from './options.js';
 import { PeerAdmin } from './peer-admin.js';
 import { type ScrubOptions, type ScrubReport, scrub } from './scrub.js';

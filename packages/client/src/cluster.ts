@@ -1,19 +1,9 @@
-import {
-  type Body,
-  canonicalTableName,
-  intersectRanges,
-  type KeyRange,
-  type LogMark,
-  type MethodName,
-  type RegionLocation,
-  type Reply,
-  type RequestOf,
-  type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import { canonicalTableName, intersectRanges, type KeyRange, type TableSchema } from '@walship/cells';
+import type { Body, LogMark, MethodName, RegionLocation, Reply, RequestOf } from '@walship/wire-protocol';
 import { type CallOptions, checkOptions } from './options.js';
-import type { Errand } from './routing/errand.js';
 import type { Layout } from './routing/layout.js';
+import type { RetryingCall } from './routing/retrying-call.js';
 import { type ClusterOptions, Router } from './routing/router.js';
 import { type PageQuery, scanPages } from './routing/scan-pages.js';
 import { writeEdits } from './routing/write-edits.js';
@@ -83,23 +73,25 @@ export class Cluster {
     body?: Body,
     options: CallOptions = {},
   ): Promise<Reply<M>> {
-    return this.#router.run(options, (errand) => this.#send(errand, server, method, request, body));
+    return this.#router.run(options, (retrying) => this.#send(retrying, server, method, request, body));
   }
 
   /** Retries, following the master role from server to server. */
   callMaster<M extends MethodName>(method: M, request: RequestOf<M>, options: CallOptions = {}): Promise<Reply<M>> {
     const router = this.#router;
-    return router.run(options, (errand) => router.persist(errand, () => router.sendToMaster(errand, method, request)));
+    return router.run(options, (retrying) =>
+      router.persist(retrying, () => router.sendToMaster(retrying, method, request)),
+    );
   }
 
   /** Retries on each live server in turn. */
   callAny<M extends MethodName>(method: M, request: RequestOf<M>, options: CallOptions = {}): Promise<Reply<M>> {
     let turn = Math.floor(Math.random() * 2 ** 16);
-    return this.#router.run(options, (errand) =>
-      this.#router.persist(errand, async () => {
+    return this.#router.run(options, (retrying) =>
+      this.#router.persist(retrying, async () => {
         const servers = this.servers();
-        if (servers.length > 0) return this.#send(errand, servers[turn++ % servers.length], method, request);
-        errand.waitingFor = `a server to answer ${method}`;
+        if (servers.length > 0) return this.#send(retrying, servers[turn++ % servers.length], method, request);
+        retrying.waitingFor = `a server to answer ${method}`;
         throw new WalshipError('UNREACHABLE', `The cluster at ${this.key} has no live server. Start one.`);
       }),
     );
@@ -116,9 +108,9 @@ export class Cluster {
   ): Promise<Reply<M>> {
     const router = this.#router;
     const name = canonicalTableName(table);
-    return router.run(options, (errand) =>
-      router.persistOnTable(errand, name, (layout) =>
-        router.sendToRegion(errand, name, layout.regionAt(key), method, request, body),
+    return router.run(options, (retrying) =>
+      router.persistOnTable(retrying, name, (layout) =>
+        router.sendToRegion(retrying, name, layout.regionAt(key), method, request, body),
       ),
     );
   }
@@ -133,14 +125,14 @@ export class Cluster {
   ): Promise<Reply<M>[]> {
     const router = this.#router;
     const name = canonicalTableName(table);
-    return router.run(options, async (errand) => {
+    return router.run(options, async (retrying) => {
       const replies: Reply<M>[] = [];
-      for (let rest = intersectRanges(range, range); rest && errand.isWanted; ) {
+      for (let rest = intersectRanges(range, range); rest && retrying.isWanted; ) {
         const left: KeyRange = rest;
-        rest = await router.persistOnTable(errand, name, async (layout) => {
+        rest = await router.persistOnTable(retrying, name, async (layout) => {
           const region = layout.regionAt(left.start);
           const request = requestFor(intersectRanges(left, region) as KeyRange, region);
-          replies.push(await router.sendToRegion(errand, name, region, method, request));
+          replies.push(await router.sendToRegion(retrying, name, region, method, request));
           return region.stop.length > 0 ? intersectRanges(left, { start: region.stop, stop: left.stop }) : undefined;
         });
       }
@@ -152,10 +144,10 @@ export class Cluster {
   async locate(table: string, options: LocateOptions = {}): Promise<Layout> {
     const router = this.#router;
     const name = canonicalTableName(table);
-    return router.run(options, async (errand) => {
-      errand.waitingFor = `the master to locate table ${name}`;
+    return router.run(options, async (retrying) => {
+      retrying.waitingFor = `the master to locate table ${name}`;
       const cached = options.fresh ? undefined : router.locator.cached(name);
-      return cached ?? router.persist(errand, () => router.locator.lookUp(name));
+      return cached ?? router.persist(retrying, () => router.locator.lookUp(name));
     });
   }
 
@@ -166,8 +158,8 @@ export class Cluster {
   async writeEdits(table: string, blocks: readonly Buffer[], options: WriteEditsOptions): Promise<void> {
     const { path, copied } = options;
     const name = canonicalTableName(table);
-    return this.#router.run(options, (errand) =>
-      writeEdits(this.#router, errand, name, blocks, { path, copied }, options),
+    return this.#router.run(options, (retrying) =>
+      writeEdits(this.#router, retrying, name, blocks, { path, copied }, options),
     );
   }
 
@@ -186,13 +178,13 @@ export class Cluster {
   }
 
   #send<M extends MethodName>(
-    errand: Errand,
+    retrying: RetryingCall,
     server: string,
     method: M,
     request: RequestOf<M>,
     body?: Body,
   ): Promise<Reply<M>> {
-    errand.waitingFor = `server ${server} to answer ${method}`;
-    return this.#router.send(errand, server, method, request, body);
+    retrying.waitingFor = `server ${server} to answer ${method}`;
+    return this.#router.send(retrying, server, method, request, body);
   }
 }

@@ -1,4 +1,5 @@
-import { canonicalTableName, isWalshipError, WalshipError } from '@walship/wire-protocol';
+import { isWalshipError, WalshipError } from '@walship/base';
+import { canonicalTableName } from '@walship/cells';
 import { Admin } from './admin.js';
 import { Cluster } from './cluster.js';
 import { CALL_KEYS, type CallOptions, checkOptions } from './options.js';

@@ -1,5 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
-import type { WalshipError } from '@walship/wire-protocol';
+import type { WalshipError } from '@walship/base';
 
 /** Published on `walship:client:request` when a server has answered or failed one request. */
 export interface RequestEvent {

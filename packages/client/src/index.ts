@@ -1,31 +1,29 @@
+export { type ErrorCode, type ErrorKind, isWalshipError, messageOf, WalshipError } from '@walship/base';
 export {
   type Attributes,
   type Bytes,
   type Cell,
   type CellTypeName,
   COMPRESSIONS,
-  type CompareOperator,
   type Compression,
   canonicalTableName,
   DEFAULT_NAMESPACE,
-  type ErrorCode,
-  type ErrorKind,
   type FamilySchema,
   FOREVER,
-  isWalshipError,
-  messageOf,
   type NamespaceSchema,
   namespaceOf,
-  parseServerName,
   printable,
-  type RegionLocation,
-  type RegionStatus,
   restrictionOn,
-  type ServerStatus,
-  type StoreDamage,
   type TableOptions,
   type TableSchema,
-  WalshipError,
+} from '@walship/cells';
+export {
+  type CompareOperator,
+  parseServerName,
+  type RegionLocation,
+  type RegionStatus,
+  type ServerStatus,
+  type StoreDamage,
 } from '@walship/wire-protocol';
 export { Admin, type ClusterStatus, type NamespaceChanges, type RegionOptions } from './admin.js';
 export { Cluster, type LocateOptions, type WriteEditsOptions } from './cluster.js';

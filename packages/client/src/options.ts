@@ -1,4 +1,4 @@
-import { WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
 
 export interface CallOptions {
   /** Aborting it rejects the call with `ABORTED`. */

@@ -1,14 +1,6 @@
-import {
-  Backoff,
-  isTransient,
-  isWalshipError,
-  messageOf,
-  NO_BYTES,
-  type RegionLocation,
-  type ScrubRequest,
-  type ScrubResult,
-  WalshipError,
-} from '@walship/wire-protocol';
+import { Backoff, isTransient, isWalshipError, messageOf, WalshipError } from '@walship/base';
+import { NO_BYTES } from '@walship/cells';
+import type { RegionLocation, ScrubRequest, ScrubResult } from '@walship/wire-protocol';
 import type { Cluster } from './cluster.js';
 import { badRequest, type CallOptions, checkFlag, checkOptions } from './options.js';
 

@@ -1,4 +1,5 @@
-import type { Bytes, FamilyChange, FamilySchema, TableOptions } from '@walship/wire-protocol';
+import type { Bytes, FamilySchema, TableOptions } from '@walship/cells';
+import type { FamilyChange } from '@walship/wire-protocol';
 import { badRequest, type CallOptions, checkFlag, checkKeys, checkWhole, isRecord, shown } from './options.js';
 
 /** What is left out keeps its value, or takes its default in a new family. */

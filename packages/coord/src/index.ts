@@ -1,5 +1,5 @@
 export type { SessionOptions } from './client/channel.js';
-export type { Credentials } from './client/link.js';
+export type { Credentials } from './client/client-socket.js';
 export type { Login } from './client/login.js';
 export type { CreateOptions, NodeData, Operation } from './client/requests.js';
 export { Session } from './client/session.js';
@@ -11,6 +11,5 @@ export type { Stat } from './protocol/messages.js';
 export { Lease } from './recipes/lease.js';
 export { lockHolder, tryLock } from './recipes/lock.js';
 export { Reconciler, type ReconcilerOptions } from './recipes/reconciler.js';
-export { Ballast } from './server/ballast.js';
 export { Coordinator, type CoordinatorOptions } from './server/coordinator.js';
 export type { CoordinatorGate } from './server/gate.js';

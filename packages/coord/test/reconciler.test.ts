@@ -1,6 +1,6 @@
 import { once } from 'node:events';
+import { type Deferred, deferred } from '@walship/base';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { type Deferred, deferred } from '../src/deferred.js';
 import { Reconciler, type Session, type Watcher } from '../src/index.js';
 import { openPair, startCoordinator } from './fixture.js';
 

@@ -1,4 +1,4 @@
-export type { DescribedFamily, DescribedTable } from './client/master.js';
+export type { DescribedFamily, DescribedTable } from '@walship/hbase-client';
 export { HBaseReceiver, type HBaseReceiverOptions } from './inbound/receiver.js';
 export type { RowDifference } from './migration/compare-rows.js';
 export { type HBaseSelection, HBaseTable } from './migration/hbase-table.js';

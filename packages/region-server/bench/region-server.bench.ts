@@ -1,6 +1,7 @@
 // The server alone: blocks are encoded beforehand and skip the socket. Every write is synced.
+
+import { BlockBuilder, CellType } from '@walship/cells';
 import { measure, report } from '@walship/testkit';
-import { BlockBuilder, CellType } from '@walship/wire-protocol';
 import { Rig } from '../test/rig.js';
 
 const value = Buffer.alloc(100, 1);

@@ -13,7 +13,7 @@ import {
   type StampOrigin,
   stampCounter,
   writeStamp,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 
 const PUTS = 1;
 const DELETES = 2;

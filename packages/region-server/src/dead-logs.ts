@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { WalshipError } from '@walship/base';
 import { isCoordError, type Session } from '@walship/coord';
 import { comparePositions, isDamage, type LogFolder, type LogPosition, WalError } from '@walship/wal';
-import { parseServerName, WalshipError } from '@walship/wire-protocol';
+import { parseServerName } from '@walship/wire-protocol';
 import type { ClusterState } from './state/cluster-state.js';
 import {
   type LogProgressRecord,

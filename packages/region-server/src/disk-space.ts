@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Logger, WalshipError } from '@walship/wire-protocol';
+import { type Logger, WalshipError } from '@walship/base';
 
 const MiB = 1024 * 1024;
 /** Less than the share at which peers lose their logs, so that those go before writes stop. */

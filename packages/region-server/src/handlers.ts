@@ -1,14 +1,13 @@
-import {
-  type Answer,
-  type DataMethods,
-  type Handler,
-  type Handlers,
-  messageOf,
-  type RegionServerMethods,
-  type RpcServer,
-  type ScrubMethods,
-  type ServerStatus,
-  WalshipError,
+import { messageOf, WalshipError } from '@walship/base';
+import type {
+  Answer,
+  DataMethods,
+  Handler,
+  Handlers,
+  RegionServerMethods,
+  RpcServer,
+  ScrubMethods,
+  ServerStatus,
 } from '@walship/wire-protocol';
 import type { HostedRegions } from './hosted-regions.js';
 import type { RegionContext } from './region/context.js';

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isWalshipError, WalshipError } from '@walship/base';
 import { comparePositions, type LogPosition, WalError } from '@walship/wal';
-import { isWalshipError, type LogMark, type Loss, WalshipError } from '@walship/wire-protocol';
+import type { LogMark, Loss } from '@walship/wire-protocol';
 import type { DeadLogs } from './dead-logs.js';
 import { PROGRESS_INTERVAL_MS } from './log-progress.js';
 import type { ClusterState } from './state/cluster-state.js';

@@ -1,14 +1,7 @@
+import { type Logger, messageOf, toWireError, WalshipError, type WireError } from '@walship/base';
+import type { TableSchema } from '@walship/cells';
 import type { LogFolder } from '@walship/wal';
-import {
-  type Answer,
-  type Logger,
-  messageOf,
-  type RegionAddress,
-  type TableSchema,
-  toWireError,
-  WalshipError,
-  type WireError,
-} from '@walship/wire-protocol';
+import type { Answer, RegionAddress } from '@walship/wire-protocol';
 import type { RegionContext } from './region/context.js';
 import { notServing, Region } from './region/region.js';
 import { groupByHistory, Replayer } from './region/replay.js';
@@ -35,7 +28,7 @@ export class HostedRegions {
   readonly #replayer: Replayer;
   readonly #regions = new Map<string, Region>();
   /** By incarnation. Made when first wanted, and forgotten when `#regions` changes. */
-  readonly #tables = new Map<string, TableRegions>();
+  readonly #tables = new Map<string, TableRegions<Region>>();
   /** The opening or closing under way for a region. There is one at a time. */
   readonly #transitions = new Map<string, Promise<unknown>>();
   readonly #openings = new Map<string, Promise<unknown>>();
@@ -65,7 +58,7 @@ export class HostedRegions {
   }
 
   /** Runs `use` on a region and all of its table that are here. It never waits, since that would hold up the others. */
-  withTable<T>(id: string, use: (region: Region, table: TableRegions) => T): T {
+  withTable<T>(id: string, use: (region: Region, table: TableRegions<Region>) => T): T {
     const region = this.#serving(id);
     const { incarnation } = region.schema;
     let table = this.#tables.get(incarnation);

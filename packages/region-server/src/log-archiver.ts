@@ -1,6 +1,6 @@
+import { type Logger, messageOf } from '@walship/base';
 import { Reconciler } from '@walship/coord';
 import { comparePositions, type LogFolder } from '@walship/wal';
-import { type Logger, messageOf } from '@walship/wire-protocol';
 import type { RegionContext } from './region/context.js';
 import type { Region } from './region/region.js';
 import { paths, type ServerLogRecord } from './state/records.js';

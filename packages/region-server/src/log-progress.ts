@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { Mutex } from '@walship/base';
 import type { Session } from '@walship/coord';
 import type { LogWriter } from '@walship/wal';
-import { Mutex } from '@walship/wire-protocol';
 import { type LogProgressRecord, paths } from './state/records.js';
 import { commit, createNode, setNode } from './state/znodes.js';
 

@@ -1,5 +1,5 @@
+import { retry } from '@walship/base';
 import { encodeNode, isCoordError, type Session } from '@walship/coord';
-import { retry } from '@walship/wire-protocol';
 import type { ClusterState } from './state/cluster-state.js';
 import { type MemberRecord, paths, type ServerLogRecord } from './state/records.js';
 import { commit, createNode } from './state/znodes.js';

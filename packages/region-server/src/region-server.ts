@@ -1,19 +1,11 @@
 import fs from 'node:fs';
+import { type Logger, messageOf, WalshipError } from '@walship/base';
+import { clusterTag, splitsForbiddenBy, type TableSchema } from '@walship/cells';
 import type { Cluster } from '@walship/client';
 import { Lease, type Session, type Watcher } from '@walship/coord';
 import { type Disk as StoreDisk, StoreHost } from '@walship/store';
 import { type Disk as LogDisk, LogFolder, type LogWriter } from '@walship/wal';
-import {
-  clusterTag,
-  type Logger,
-  messageOf,
-  type RegionStatus,
-  type RpcServer,
-  type ServerStatus,
-  splitsForbiddenBy,
-  type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+import type { RegionStatus, RpcServer, ServerStatus } from '@walship/wire-protocol';
 import { Clock } from './clock.js';
 import { DeadLogs } from './dead-logs.js';
 import { noteSession, removeSessionNote } from './dead-sessions.js';

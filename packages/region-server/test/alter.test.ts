@@ -1,5 +1,5 @@
+import { FOREVER } from '@walship/cells';
 import type { Database } from '@walship/client';
-import { FOREVER } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { PAST_LIMITS_MAX } from '../src/master/past-limits.js';
 import type { TableRecord } from '../src/state/records.js';

@@ -1,5 +1,5 @@
+import { BlockBuilder, CellType, editEnd, editTimestamp, stampOf, writeStamp } from '@walship/cells';
 import { Random } from '@walship/testkit';
-import { BlockBuilder, CellType, editEnd, editTimestamp, stampOf, writeStamp } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { Clock } from '../src/clock.js';
 

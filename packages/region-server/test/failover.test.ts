@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { BlockBuilder, CellType, NO_BYTES } from '@walship/cells';
 import { FaultyDisk } from '@walship/testkit';
-import { BlockBuilder, CellType, NO_BYTES } from '@walship/wire-protocol';
 import { expect, test, vi } from 'vitest';
 import type { RegionRecord } from '../src/state/records.js';
 import { contentOf, numberedRows, Rig } from './rig.js';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
+import { BlockBuilder, CellType, writeStamp } from '@walship/cells';
 import { FaultyDisk } from '@walship/testkit';
-import { BlockBuilder, CellType, writeStamp } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import type { Disk } from '../src/index.js';
 import { Rig } from './rig.js';

@@ -1,15 +1,7 @@
+import { BlockBuilder, CellType, decodeCells, editEnd, writeStamp } from '@walship/cells';
 import type { Change } from '@walship/client';
 import { FaultyDisk } from '@walship/testkit';
-import {
-  BlockBuilder,
-  CellType,
-  decodeCells,
-  decodeLogRecord,
-  editEnd,
-  type Nonce,
-  type WriteRequest,
-  writeStamp,
-} from '@walship/wire-protocol';
+import { decodeLogRecord, type Nonce, type WriteRequest } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { contentOf, Rig, type ServerChoices } from './rig.js';
 

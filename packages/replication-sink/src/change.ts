@@ -3,7 +3,6 @@ import {
   BlockBuilder,
   type Cell,
   decodeCells,
-  type EditRecord,
   editEnd,
   FOREVER,
   generationOf,
@@ -12,7 +11,8 @@ import {
   stampOf,
   type TableSchema,
   writtenAtMs,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { EditRecord } from '@walship/wire-protocol';
 
 /** Where records come from. */
 export interface RecordSource {

@@ -1,4 +1,6 @@
-import type { Logger, Peer, TableSchema } from '@walship/wire-protocol';
+import type { Logger } from '@walship/base';
+import type { TableSchema } from '@walship/cells';
+import type { Peer } from '@walship/wire-protocol';
 import type { Marks } from './mark.js';
 
 export interface ScopedTable {

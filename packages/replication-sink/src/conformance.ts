@@ -1,4 +1,4 @@
-import { messageOf } from '@walship/wire-protocol';
+import { messageOf } from '@walship/base';
 import { CHECKS } from './conformance/checks.js';
 import { type SetUp, Trial } from './conformance/trial.js';
 

@@ -1,20 +1,15 @@
+export { type Logger, messageOf } from '@walship/base';
 export {
   type Cell,
   type CellTypeName,
-  decodeLogRecord,
-  type EditRecord,
-  encodeLogRecord,
   type FamilySchema,
   FOREVER,
-  type Logger,
-  messageOf,
   type PastLimits,
-  type Peer,
   printable,
   rangeHoldsKey,
-  staysOnMachine,
   type TableSchema,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+export { decodeLogRecord, type EditRecord, encodeLogRecord, type Peer, staysOnMachine } from '@walship/wire-protocol';
 export { Batch, type BatchContext, type Gap } from './batch.js';
 export { type Change, changesOf, type RecordSource, splitRecord } from './change.js';
 export type { Checkpoint, ScopedTable } from './checkpoint.js';
@@ -22,13 +17,6 @@ export { decodeMark, type Mark, MarkChain, type Marks, type MarkValue, markCount
 export { decodeMessage, deliveryOf, type EncodedMessage, encodeMessages, type Message } from './messages.js';
 export { type Delivery, Mirror, type MirroredChange, type MirroredRow } from './mirror.js';
 export type { ReadBack, ReadBackRow } from './read-back.js';
-export {
-  DEFAULT_RECEIVER_SETTINGS,
-  type ReceiveBatch,
-  type ReceiverOptions,
-  type ReceiverSettings,
-  receiveReplication,
-} from './receiver.js';
 export { type FamilyRule, mergeRow, type RowChange, readRow, type VersionedCell } from './row-rule.js';
 export { type PieceOptions, sendInPieces } from './send-in-pieces.js';
 export { defineSink, type Sink, type SinkContext } from './sink.js';

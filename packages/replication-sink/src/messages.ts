@@ -1,4 +1,6 @@
 /** Changes, table events and gaps as JSON, for targets that are streams. docs/formats/sink-messages.md has the format. */
+
+import { WalshipError } from '@walship/base';
 import {
   type Cell,
   CellType,
@@ -19,9 +21,8 @@ import {
   STAMP_OFFSET,
   valueLength,
   valueStart,
-  WalshipError,
   writtenAtMs,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 import type { Batch, Gap } from './batch.js';
 import type { Change } from './change.js';
 import type { Delivery } from './mirror.js';

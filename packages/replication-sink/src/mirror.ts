@@ -1,4 +1,4 @@
-import type { Cell } from '@walship/wire-protocol';
+import type { Cell } from '@walship/cells';
 import { addCells, type RowChange, readRow, type VersionedCell } from './row-rule.js';
 import type { TableEvent } from './table-event.js';
 

@@ -1,4 +1,5 @@
-import type { KeyRange, Peer, TableSchema } from '@walship/wire-protocol';
+import type { KeyRange, TableSchema } from '@walship/cells';
+import type { Peer } from '@walship/wire-protocol';
 import type { VersionedCell } from './row-rule.js';
 
 /** What `walship scrub --repair` asks of a sink, to refill rows that a damaged store file has lost. */

@@ -2,7 +2,7 @@
  * The row rule: a row reads as if its changes had been applied one at a time in version order, each its deletes and then
  * its puts. A delete removes what is in its range at that moment. A put trims its column to `versions` by timestamp.
  */
-import { type Cell, FOREVER } from '@walship/wire-protocol';
+import { type Cell, FOREVER } from '@walship/cells';
 
 /** A `FamilySchema` is one. */
 export interface FamilyRule {

@@ -1,4 +1,4 @@
-import { WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
 
 /** A test of an option's value, and what it asks for in words that follow "must be". */
 export interface OptionRule {

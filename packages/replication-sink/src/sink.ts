@@ -1,4 +1,5 @@
-import type { Logger, Peer } from '@walship/wire-protocol';
+import type { Logger } from '@walship/base';
+import type { Peer } from '@walship/wire-protocol';
 import type { Batch } from './batch.js';
 import type { Checkpoint } from './checkpoint.js';
 import type { Marks } from './mark.js';

@@ -1,4 +1,4 @@
-import type { TableSchema } from '@walship/wire-protocol';
+import type { TableSchema } from '@walship/cells';
 
 const DROPPED = 'ffffffff';
 

@@ -1,4 +1,5 @@
-import { BlockBuilder, CellType, type EditRecord, type Peer, writeStamp } from '@walship/wire-protocol';
+import { BlockBuilder, CellType, writeStamp } from '@walship/cells';
+import type { EditRecord, Peer } from '@walship/wire-protocol';
 import type { BatchContext } from '../src/index.js';
 
 export const context: BatchContext = {

@@ -1,5 +1,5 @@
 /** For the tests and benchmarks of the sink packages: batches with any names and schema, and a sink opened as a host would. */
-import { BlockBuilder, type Bytes, CellType, writeStamp } from '@walship/wire-protocol';
+import { BlockBuilder, type Bytes, CellType, writeStamp } from '@walship/cells';
 import {
   Batch,
   type BatchContext,

@@ -1,40 +1,38 @@
+import { isWalshipError, type Logger, within } from '@walship/base';
+import type { TableSchema } from '@walship/cells';
 import type { Cluster } from '@walship/client';
-import type { Reconciler, Session, Watcher } from '@walship/coord';
 import {
-  isWalshipError,
-  type Logger,
-  type Peer,
-  peerNotFound,
-  type RequestOf,
-  type ResponseOf,
-  type TableSchema,
-} from '@walship/wire-protocol';
-import { within } from './abortable.js';
-import { Chores } from './chores.js';
-import { ClusterTarget } from './cluster-peer/cluster-target.js';
-import type { ReceiverTargetOptions } from './cluster-peer/receiver-target.js';
-import { Copier } from './copying/copier.js';
-import { HBaseTarget } from './hbase-peer/hbase-target.js';
-import type { LoadHBase } from './hbase-peer/protocol.js';
-import type { SourceHost } from './host.js';
-import { Acknowledged } from './lineage/acknowledged.js';
-import type { Hold } from './lineage/hold.js';
-import type { PeerWatch } from './lineage/peer-watch.js';
-import { Reviewer } from './lineage/reviewer.js';
-import type { Members } from './members.js';
-import type { CredentialFor } from './peers/credentials.js';
-import { verifyCluster } from './peers/identity.js';
-import type { PeerStore } from './peers/peer-store.js';
+  Acknowledged,
+  ClusterTarget,
+  HBaseTarget,
+  type LoadHBase,
+  type PeerWatch,
+  type ReceiverTargetOptions,
+} from '@walship/cluster-link';
+import type { Reconciler, Session, Watcher } from '@walship/coord';
+import { Copier } from '@walship/copying';
+import type { PeerLink, Target } from '@walship/peer-link';
+import {
+  Chores,
+  type CredentialFor,
+  type Hold,
+  type Members,
+  type PeerStore,
+  type ReplicationSettings,
+  readHolders,
+  type SourceHost,
+  settingsFor,
+  verifyCluster,
+} from '@walship/peers';
+import { Reviewer } from '@walship/refill';
+import { SinkHost, type Sinks } from '@walship/sink-host';
+import { type Peer, peerNotFound, type RequestOf, type ResponseOf } from '@walship/wire-protocol';
 import { cleanLogs } from './queues/cleaner.js';
 import { paced } from './queues/paced.js';
 import type { QueueStore } from './queues/queue-store.js';
 import { Retention } from './queues/retention.js';
-import { readHolders, takeOver } from './queues/takeover.js';
-import { type ReplicationSettings, settingsFor } from './settings.js';
-import type { Link } from './shipping/link.js';
+import { takeOver } from './queues/takeover.js';
 import { Shipper } from './shipping/shipper.js';
-import type { Target } from './shipping/target.js';
-import { SinkHost, type Sinks } from './sink-peer/sink-host.js';
 
 /** How long status waits for a contact with a peer. */
 const CONTACT_MS_MAX = 500;
@@ -97,7 +95,7 @@ export class Agent {
     this.#shipper = shipper;
     const chores = new Chores(session, logger);
     this.#chores = chores;
-    const linkOf = (identity: string): Link | undefined => shipper.linkOf(identity);
+    const linkOf = (identity: string): PeerLink | undefined => shipper.linkOf(identity);
     this.copier = new Copier({ ...options, linkOf, storeMarks }, chores);
     this.#reviewer = new Reviewer({ ...options, acknowledged, linkOf, copied }, chores);
     this.retention = new Retention(options);
@@ -120,7 +118,7 @@ export class Agent {
   }
 
   /** Undefined unless the peer is enabled. */
-  linkOf(identity: string): Link | undefined {
+  linkOf(identity: string): PeerLink | undefined {
     return this.#shipper.linkOf(identity);
   }
 
@@ -142,7 +140,7 @@ export class Agent {
     if (host.log.end.file < store.enteredFile) await host.log.roll();
   }
 
-  async settleTables({ tables }: RequestOf<'settleTables'>): Promise<ResponseOf<'settleTables'>> {
+  async syncTables({ tables }: RequestOf<'syncTables'>): Promise<ResponseOf<'syncTables'>> {
     const { cluster, host } = this.#options;
     await Promise.all(tables.map((table) => cluster.call(host.name, 'refreshTable', { table })));
     // An edit takes its place in the log in the instant that its scope is judged.

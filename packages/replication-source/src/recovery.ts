@@ -1,14 +1,17 @@
 /** What becomes of replication when a stopped cluster's coordinator is rebuilt. */
 import type { Session } from '@walship/coord';
+import {
+  COPIES,
+  confirmPlace,
+  HOLDERS,
+  historyOf,
+  PeerStore,
+  readAllQueues,
+  withOwed,
+  withRefill,
+} from '@walship/peers';
+import { FULL_DOUBT, updateLedger } from '@walship/watermarks';
 import type { LogMark, Peer } from '@walship/wire-protocol';
-import { historyOf, withOwed } from './copying/history.js';
-import { withRefill } from './lineage/refill.js';
-import { confirmPlace } from './lineage/sender-record.js';
-import { PeerStore } from './peers/peer-store.js';
-import { readAllQueues } from './queues/stored-queue.js';
-import { updateLedger } from './watermarks/ledger.js';
-import { FULL_DOUBT } from './watermarks/receive.js';
-import { COPIES, HOLDERS } from './znodes.js';
 
 /** For znodes that come from the data folder, where offsets and watermarks are not kept current. */
 export async function restartReplication(session: Session, place: { key: string; dataDir: string }): Promise<void> {

@@ -1,39 +1,29 @@
+import { type Logger, messageOf, WalshipError, within } from '@walship/base';
 import type { Cluster } from '@walship/client';
+import { type LoadHBase, Senders, withoutHBase } from '@walship/cluster-link';
 import type { Session } from '@walship/coord';
 import {
-  type CallContext,
-  type Handlers,
-  type Logger,
-  type MethodName,
-  messageOf,
-  type RefillRequest,
-  type RefillSource,
-  type RpcServer,
-  WalshipError,
-} from '@walship/wire-protocol';
-import { within } from './abortable.js';
+  awaitReplication,
+  type CredentialFor,
+  DEFAULT_REPLICATION_SETTINGS,
+  DELIVERY_WAIT_MS,
+  Hold,
+  Members,
+  PeerStore,
+  type ReplicationSettings,
+  type SourceHost,
+  WATERMARKS,
+  withoutCredentials,
+} from '@walship/peers';
+import { refillSources } from '@walship/refill';
+import { type Sinks, setAsideCommands, sinkCheckpoints } from '@walship/sink-host';
+import { Verifier, VerifyNotes } from '@walship/verify';
+import { InboundPaths, Timekeeper, watermarkHandlers } from '@walship/watermarks';
+import type { CallContext, Handlers, MethodName, RefillRequest, RefillSource, RpcServer } from '@walship/wire-protocol';
 import { Agent } from './agent.js';
-import { awaitReplication, DELIVERY_WAIT_MS } from './barrier.js';
-import { type LoadHBase, withoutHBase } from './hbase-peer/protocol.js';
-import type { SourceHost } from './host.js';
-import { InboundPaths } from './inbound.js';
-import { Hold } from './lineage/hold.js';
-import { Senders } from './lineage/senders.js';
-import { Members } from './members.js';
-import { type CredentialFor, withoutCredentials } from './peers/credentials.js';
 import { peerCommands } from './peers/peer-commands.js';
-import { PeerStore } from './peers/peer-store.js';
 import { QueueStore } from './queues/queue-store.js';
-import { refillSources } from './refill/sources.js';
-import { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings } from './settings.js';
-import { setAsideCommands } from './sink-peer/set-aside-commands.js';
-import type { Sinks } from './sink-peer/sink-host.js';
 import { replicationStatus } from './status.js';
-import { VerifyNotes } from './verify/notes.js';
-import { Verifier } from './verify/verifier.js';
-import { watermarkHandlers } from './watermarks/handlers.js';
-import { Timekeeper } from './watermarks/timekeeper.js';
-import { WATERMARKS } from './znodes.js';
 
 export interface ReplicationSourceOptions {
   /** The session that holds the server's membership. */
@@ -140,7 +130,8 @@ export class ReplicationSource {
     const { sinks = {}, loadHBase = withoutHBase, ...options } = this.#options;
     const parts = { host, sinks, settings: this.#settings, peers: this.#peers, store: this.#store, hold: this.#hold };
     const members = new Members(options.session, options.cluster);
-    const timekeeper = new Timekeeper({ ...options, ...parts, members }, options.logger);
+    const context = { ...options, ...parts, members };
+    const timekeeper = new Timekeeper({ ...context, checkpoints: sinkCheckpoints(context) }, options.logger);
     const agent = new Agent({
       ...options,
       ...parts,
@@ -240,7 +231,7 @@ export class ReplicationSource {
         running().host.advanceClock(inbound.floorMs());
         return {};
       },
-      settleTables: (request) => running().agent.settleTables(request),
+      syncTables: (request) => running().agent.syncTables(request),
       awaitDelivery: (request) => this.#verifier.withRepairs(request, running().agent.awaitDelivery(request)),
     });
     // Status does not wait for a server that is starting: its queues are judged from what is stored.

@@ -1,26 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Logger, messageOf, within } from '@walship/base';
 import type { Session } from '@walship/coord';
 import {
-  type Logger,
-  messageOf,
-  type Peer,
-  type PeerStatus,
-  type QueueStatus,
-  type ReplicationStatus,
-  type ResponseOf,
-  type ServerReplicationStatus,
+  describeLostEdits,
+  type Hold,
+  historyOf,
+  type Members,
+  noteOwnLoss,
+  owedReview,
+  type PeerStore,
+  type ReplicationSettings,
+  readAllQueues,
+  type SourceHost,
+  type StoredQueue,
+} from '@walship/peers';
+import type {
+  Peer,
+  PeerStatus,
+  QueueStatus,
+  ReplicationStatus,
+  ResponseOf,
+  ServerReplicationStatus,
 } from '@walship/wire-protocol';
-import { within } from './abortable.js';
 import type { Agent } from './agent.js';
-import { historyOf } from './copying/history.js';
-import type { SourceHost } from './host.js';
-import type { Hold } from './lineage/hold.js';
-import { describeLostEdits, noteOwnLoss } from './lineage/lost-edits.js';
-import { owedReview } from './lineage/review-record.js';
-import type { Members } from './members.js';
-import type { PeerStore } from './peers/peer-store.js';
-import { readAllQueues, type StoredQueue } from './queues/stored-queue.js';
-import type { ReplicationSettings } from './settings.js';
 import { Queue } from './shipping/queue.js';
 import { observedLog, queueLog } from './shipping/queue-log.js';
 

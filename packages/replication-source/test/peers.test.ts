@@ -1,7 +1,6 @@
+import { admitsFamily, changedPeer, newPeer, owedFamilies, withFamilies } from '@walship/peers';
 import type { EditRecord, Peer, PeerChange, PeerOptions } from '@walship/wire-protocol';
 import { describe, expect, test } from 'vitest';
-import { changedPeer, newPeer } from '../src/peers/peer-rules.js';
-import { admitsFamily, owedFamilies, withFamilies } from '../src/peers/scope.js';
 import { gate, Rig, recordOf } from './rig.js';
 
 const peerWith = (options: PeerOptions, ...changes: PeerChange[]) =>

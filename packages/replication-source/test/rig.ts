@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { BlockBuilder, CellType } from '@walship/cells';
 import { Cluster, PeerAdmin } from '@walship/client';
 import { Coordinator, decodeNode, encodeClusterId, Lease, parseClusterKey, Session } from '@walship/coord';
-import { type Batch, receiveReplication, type Sink } from '@walship/replication-sink';
+import type { DeadLogs, ReplicationSettings } from '@walship/peers';
+import { receiveReplication } from '@walship/replication-receiver';
+import type { Batch, Sink } from '@walship/replication-sink';
 import { scratchFolder } from '@walship/testkit';
 import { LogFolder, type LogPosition, type LogWriter } from '@walship/wal';
-import { BlockBuilder, CellType, type EditRecord, encodeLogRecord, RpcServer } from '@walship/wire-protocol';
-import { type DeadLogs, type ReplicationSettings, ReplicationSource } from '../src/index.js';
+import { type EditRecord, encodeLogRecord, RpcServer } from '@walship/wire-protocol';
+import { ReplicationSource } from '../src/index.js';
 
 const logger = { info() {}, warn() {}, error() {} };
 

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { Members, PeerStore } from '@walship/peers';
+import {
+  emptyLedger,
+  holdingPaths,
+  Rounds,
+  type RoundsContext,
+  takeMessage,
+  type WatermarkSender,
+} from '@walship/watermarks';
 import type { RequestOf } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
-import { Members } from '../src/members.js';
-import { PeerStore } from '../src/peers/peer-store.js';
-import type { Courier } from '../src/watermarks/courier.js';
-import { emptyLedger, holdingPaths } from '../src/watermarks/ledger.js';
-import { takeMessage } from '../src/watermarks/receive.js';
-import { Rounds, type RoundsContext } from '../src/watermarks/rounds.js';
 import { Rig } from './rig.js';
 
 test('a round that outlives its peer leaves the path in place for another peer to the same cluster', async () => {
@@ -15,10 +18,19 @@ test('a round that outlives its peer leaves the path in place for another peer t
   for (const id of ['1', '2']) await rig.admin.addPeer(id, { clusterKey: `${rig.key}_other`, state: 'DISABLED' });
   const [peers, members] = [new PeerStore(session), new Members(session, cluster)];
   const host = { isFarAhead: () => false };
-  const context = { session, cluster, peers, members, host, clusterId: rig.clusterId } as unknown as RoundsContext;
+  const checkpoints = { prepare: async () => undefined };
+  const context = {
+    session,
+    cluster,
+    peers,
+    members,
+    host,
+    checkpoints,
+    clusterId: rig.clusterId,
+  } as unknown as RoundsContext;
 
   const [clusterId, receiver] = [randomUUID(), emptyLedger()];
-  const removesThePeerFirst: Pick<Courier, 'send'> = {
+  const removesThePeerFirst: Pick<WatermarkSender, 'send'> = {
     async send(compose) {
       await rig.admin.removePeer('1');
       const message: RequestOf<'watermarks'> = { ...(await compose(clusterId)), clusterId };
@@ -27,6 +39,6 @@ test('a round that outlives its peer leaves the path in place for another peer t
     },
   };
   const { signal } = new AbortController();
-  await new Rounds(context).run(await peers.get('1'), removesThePeerFirst as Courier, () => true, signal);
+  await new Rounds(context).run(await peers.get('1'), removesThePeerFirst as WatermarkSender, () => true, signal);
   expect(holdingPaths(receiver)).toEqual([{ path: [rig.clusterId], throughMs: 0 }]);
 });

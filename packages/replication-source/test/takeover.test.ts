@@ -1,7 +1,7 @@
 import { CoordError, type Operation, parseClusterKey, Session } from '@walship/coord';
+import { inheritedBy, type StoredQueue } from '@walship/peers';
 import { TcpProxy } from '@walship/testkit';
 import { expect, test, vi } from 'vitest';
-import { inheritedBy, type StoredQueue } from '../src/queues/stored-queue.js';
 import { gate, never, Rig, rows, type Server } from './rig.js';
 
 /** A server that has died owing rows `x` and `y` to each peer. */

@@ -1,1 +1,2 @@
-export { runShell, type ShellOptions } from './run-shell.js';
+export type { ShellOptions } from './options.js';
+export { runShell } from './run-shell.js';

@@ -4,7 +4,7 @@ import { complete } from './completion.js';
 import { HISTORY_LINES_MAX, History } from './history.js';
 import { fromText } from './language/byte-string.js';
 import { StatementReader } from './language/statement-reader.js';
-import type { ShellOptions } from './run-shell.js';
+import type { ShellOptions } from './options.js';
 import type { Session } from './session.js';
 
 /** The prompt on a terminal: editing, history, completion and Ctrl-C. */

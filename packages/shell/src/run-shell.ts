@@ -1,33 +1,16 @@
 import { type FileHandle, open } from 'node:fs/promises';
-import type { Readable, Writable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { type Database, messageOf } from '@walship/client';
 import { Exit } from './kernel.js';
 import { withoutControls } from './language/byte-string.js';
 import { StatementReader } from './language/statement-reader.js';
+import type { ShellOptions } from './options.js';
 import { Output } from './output.js';
 import { Repl } from './repl.js';
 import { Session, type Source } from './session.js';
 
 const SCRIPT_CHUNK_BYTES = 256 * 1024;
 const CLOSE_TIMEOUT_MS = 1000;
-
-export interface ShellOptions {
-  /** Called once. The shell closes the database when it ends. */
-  readonly connect: () => Promise<Database>;
-  /** Gets a prompt if it and `stdout` are terminals. */
-  readonly stdin: Readable & { readonly isTTY?: boolean };
-  /** Results, and errors of commands, as in HBase. */
-  readonly stdout: Writable & { readonly isTTY?: boolean };
-  /** Only why the shell could not start or go on. */
-  readonly stderr: Writable;
-  /** Run first. Unless it calls `exit`, stdin is read after it. */
-  readonly scriptFile?: string;
-  /** No prompt, and the first error ends the shell with 1. */
-  readonly nonInteractive?: boolean;
-  /** Where the prompt keeps its history. Without it, nothing is kept. */
-  readonly historyFile?: string;
-  readonly version: string;
-}
 
 /** Runs the shell until its input ends or says `exit`, and resolves to the exit code. */
 export async function runShell(options: ShellOptions): Promise<number> {

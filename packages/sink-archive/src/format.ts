@@ -2,17 +2,11 @@
  *     object = "WSAR" | u8 format | frame (JSON header) | frame (log record)... | u32 CRC-32 of all before it
  *     frame  = u32 length | bytes
  */
+
 import { crc32 } from 'node:zlib';
-import {
-  decodeLogRecord,
-  type EditRecord,
-  encodeLogRecord,
-  type Marks,
-  type Peer,
-  type TableEvent,
-  type TableSchema,
-} from '@walship/replication-sink';
+import { decodeLogRecord, type EditRecord, encodeLogRecord, type Peer } from '@walship/replication-sink';
 import { ArchiveError } from './errors.js';
+import type { CheckpointHeader, SegmentHeader } from './header-fields.js';
 import { wrongCheckpointField, wrongSegmentField } from './header-fields.js';
 import type { Storage } from './storage/storage.js';
 import { formatTime } from './time.js';
@@ -20,48 +14,6 @@ import { formatTime } from './time.js';
 const FORMAT = 1;
 const MAGIC = Buffer.from('WSAR');
 const START = Buffer.from([...MAGIC, FORMAT]);
-
-export interface NotedGap {
-  readonly sinceMs: number;
-  readonly notedAtMs: number;
-}
-
-export interface SegmentHeader {
-  /** The checksum of the segment before it in its stream. */
-  readonly previous: number | null;
-  readonly events: readonly TableEvent[];
-  readonly gaps: readonly NotedGap[];
-  /** All that its stream has been given so far. Absent from what older versions wrote. */
-  readonly marks?: Marks;
-}
-
-export interface CheckpointTable {
-  readonly schema: TableSchema;
-  /** Those that are being archived. */
-  readonly families: readonly string[];
-  /** In base64. */
-  readonly splits: readonly string[];
-  /** Each family that has been out of scope, and since when. What was archived of it before then is stale. */
-  readonly lapses: readonly (readonly [family: string, timeMs: number])[];
-}
-
-export interface StreamEnd {
-  /** How many segments it had. */
-  readonly length: number;
-  /** Its server was gone. */
-  readonly isFinished: boolean;
-  /** Those of its last segment. */
-  readonly marks?: Marks;
-}
-
-/** The segments that it counts hold every change from before `untilMs`. */
-export interface CheckpointHeader {
-  readonly untilMs: number;
-  /** The key of the checkpoint that it was built on. */
-  readonly previous: string | null;
-  readonly streams: Readonly<Record<string, StreamEnd>>;
-  readonly tables: readonly CheckpointTable[];
-}
 
 export interface Encoded {
   readonly key: string;

@@ -1,6 +1,47 @@
 /** A checksum shows that a header is as it was written, not that its writer was sound. Readers trust what passes here. */
 import type { FamilySchema, Marks, PastLimits, TableEvent, TableSchema } from '@walship/replication-sink';
-import type { CheckpointHeader, CheckpointTable, SegmentHeader } from './format.js';
+
+export interface NotedGap {
+  readonly sinceMs: number;
+  readonly notedAtMs: number;
+}
+
+export interface SegmentHeader {
+  /** The checksum of the segment before it in its stream. */
+  readonly previous: number | null;
+  readonly events: readonly TableEvent[];
+  readonly gaps: readonly NotedGap[];
+  /** All that its stream has been given so far. Absent from what older versions wrote. */
+  readonly marks?: Marks;
+}
+
+export interface CheckpointTable {
+  readonly schema: TableSchema;
+  /** Those that are being archived. */
+  readonly families: readonly string[];
+  /** In base64. */
+  readonly splits: readonly string[];
+  /** Each family that has been out of scope, and since when. What was archived of it before then is stale. */
+  readonly lapses: readonly (readonly [family: string, timeMs: number])[];
+}
+
+export interface StreamEnd {
+  /** How many segments it had. */
+  readonly length: number;
+  /** Its server was gone. */
+  readonly isFinished: boolean;
+  /** Those of its last segment. */
+  readonly marks?: Marks;
+}
+
+/** The segments that it counts hold every change from before `untilMs`. */
+export interface CheckpointHeader {
+  readonly untilMs: number;
+  /** The key of the checkpoint that it was built on. */
+  readonly previous: string | null;
+  readonly streams: Readonly<Record<string, StreamEnd>>;
+  readonly tables: readonly CheckpointTable[];
+}
 
 /** The year 10000, which leaves room to add to a time and still show it. */
 const TIME_MS_MAX = Date.UTC(10_000, 0);

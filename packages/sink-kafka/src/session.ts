@@ -75,6 +75,7 @@ export class Session {
     this.#isEnded = true;
     for (const socket of this.#sockets) socket.destroy();
     const close = (): Promise<void> => this.#producer.close();
+    // Its sockets are gone already, so a failure to close loses nothing.
     this.#call.then(close, close).catch(() => {});
   }
 

@@ -1,8 +1,6 @@
 /** Usage: store.bench.ts [rows]. CPU figures count the worker threads. */
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Store, StoreHost } from '@walship/store';
-import { measure, Random, report, scratchFolder } from '@walship/testkit';
 import {
   BlockBuilder,
   CellType,
@@ -10,10 +8,12 @@ import {
   FOREVER,
   NO_BYTES,
   rowStart,
-  type ScanQuery,
   type TableSchema,
   writeStamp,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import { Store, StoreHost } from '@walship/store';
+import { measure, Random, report, scratchFolder } from '@walship/testkit';
+import type { ScanQuery } from '@walship/wire-protocol';
 
 const ROWS = Number(process.argv[2] ?? 2_000_000);
 const BATCH_ROWS = 250;

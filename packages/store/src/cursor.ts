@@ -1,4 +1,4 @@
-import { compareStamps, editEnd, NO_BYTES, rowStart, wordsOf } from '@walship/wire-protocol';
+import { compareStamps, editEnd, NO_BYTES, rowStart, wordsOf } from '@walship/cells';
 import { compareEditRows, compareEdits, keyWord, rowBytes, SoughtKey, WORD_BYTES } from './keys.js';
 
 const NO_WORDS = wordsOf(NO_BYTES);
@@ -8,7 +8,7 @@ const sought = new SoughtKey();
  * Walks edits by row and then stamp, or in just the opposite order. An edit's bytes outlast one more move, so a reader
  * can see whether the row goes on before it copies anything.
  */
-export abstract class Cursor {
+export abstract class EditCursor {
   block: Buffer = NO_BYTES;
   /** A view of `block`. */
   words = NO_WORDS;
@@ -38,29 +38,29 @@ export abstract class Cursor {
 export class Merge {
   /** Whether the last `next` stayed within a row. */
   isSameRow = false;
-  readonly #cursors: readonly Cursor[];
+  readonly #cursors: readonly EditCursor[];
   readonly #direction: number;
-  #heap: Cursor[] = [];
+  #heap: EditCursor[] = [];
 
-  constructor(cursors: readonly Cursor[], reversed: boolean) {
+  constructor(cursors: readonly EditCursor[], reversed: boolean) {
     this.#cursors = cursors;
     this.#direction = reversed ? -1 : 1;
   }
 
   /** Each of these returns the cursor that stands on the present edit, or undefined at the end. */
-  seek(key: Buffer): Cursor | undefined {
+  seek(key: Buffer): EditCursor | undefined {
     sought.set(key);
     this.#heap = this.#cursors.filter((cursor) => cursor.seek(sought)).sort((a, b) => this.#compare(a, b));
     return this.#heap.at(0);
   }
 
-  next(): Cursor | undefined {
+  next(): EditCursor | undefined {
     const heap = this.#heap;
     let sinking = heap[0];
     const { words, edit, high, low } = sinking;
     this.isSameRow = false;
     if (!sinking.next()) {
-      sinking = heap.pop() as Cursor;
+      sinking = heap.pop() as EditCursor;
       if (heap.length === 0) return undefined;
     }
     let at = 0;
@@ -76,7 +76,7 @@ export class Merge {
     return top;
   }
 
-  #compare(a: Cursor, b: Cursor): number {
+  #compare(a: EditCursor, b: EditCursor): number {
     if (a.high !== b.high) return a.high < b.high ? -this.#direction : this.#direction;
     if (a.low !== b.low) return a.low < b.low ? -this.#direction : this.#direction;
     return this.#direction * compareEdits(a.words, a.edit, b.words, b.edit);

@@ -1,12 +1,11 @@
 import fs from 'node:fs';
-import type { FileFault } from '@walship/wire-protocol';
+import type { FileFault } from '@walship/base';
 import type { Disk } from './disk.js';
 import { faultIn } from './file/format.js';
 import { IndexCache } from './file/index-cache.js';
-import { Lane } from './jobs/lane.js';
+import { JobThread } from './jobs/job-thread.js';
 import { ChunkPool } from './memstore/arena.js';
 import { HeavyRows } from './read/heavy-rows.js';
-import type { Store } from './store.js';
 
 const MiB = 1024 * 1024;
 /** Flushing starts at this share of the budget, so that writes go on while it runs. */
@@ -27,11 +26,11 @@ export interface StoreHostOptions {
   /** How much a compaction may write. One that might need more is put off, unless it was asked for. */
   readonly spareBytes?: () => Promise<number>;
   /** A flush or compaction failed. It is tried again, unless it was the store's `commit` that failed. */
-  readonly onError: (error: unknown, store: Store) => void;
+  readonly onError: (error: unknown) => void;
 }
 
 /** What the host needs of a store. */
-export interface Tenant {
+export interface HostedStore {
   /** Memory that no flush has been asked for yet. */
   activeBytes(): number;
   freeze(): void;
@@ -51,16 +50,16 @@ export class StoreHost {
   readonly indexes: IndexCache;
   readonly heavyRows = new HeavyRows(32 * MiB);
   /** Flushes have a thread of their own, so no compaction holds them up. */
-  readonly flushes: Lane;
-  readonly compactions: Lane;
-  readonly tenants = new Set<Tenant>();
-  /** The sum of the tenants' `activeBytes`. */
+  readonly flushes: JobThread;
+  readonly compactions: JobThread;
+  readonly stores = new Set<HostedStore>();
+  /** The sum of the stores' `activeBytes`. */
   activeBytes = 0;
   /** What the stores have done, and the size of the files that it made. */
   readonly work = { flushes: 0, flushedBytes: 0, compactions: 0, compactedBytes: 0 };
 
   readonly #bytesMax: number;
-  readonly #crowded = new Set<Tenant>();
+  readonly #crowded = new Set<HostedStore>();
   #room: Promise<void> | undefined;
   #makeRoom = (): void => {};
   #reviewTimer: NodeJS.Timeout | undefined;
@@ -79,8 +78,8 @@ export class StoreHost {
     this.spareBytes = spareBytes;
     this.pool = new ChunkPool(memstoreBytesMax);
     this.indexes = new IndexCache(indexBytesMax);
-    this.flushes = new Lane(4, disk);
-    this.compactions = new Lane(2, disk);
+    this.flushes = new JobThread(4, disk);
+    this.compactions = new JobThread(2, disk);
     this.#bytesMax = memstoreBytesMax;
   }
 
@@ -96,7 +95,7 @@ export class StoreHost {
 
   /** Closes any store still open, and ends the threads. */
   async close(): Promise<void> {
-    await Promise.all([...this.tenants].map((tenant) => tenant.close()));
+    await Promise.all([...this.stores].map((store) => store.close()));
     clearTimeout(this.#reviewTimer);
     await Promise.all([this.flushes.close(), this.compactions.close()]);
   }
@@ -105,14 +104,14 @@ export class StoreHost {
   memstoreGrew(bytes: number): void {
     this.activeBytes += bytes;
     while (this.activeBytes > FLUSH_SHARE * this.#bytesMax) {
-      [...this.tenants].reduce((a, b) => (b.activeBytes() > a.activeBytes() ? b : a)).freeze();
+      [...this.stores].reduce((a, b) => (b.activeBytes() > a.activeBytes() ? b : a)).freeze();
     }
   }
 
   /** Follows every change to a store's files, and every release of memory. */
-  storeChanged(tenant: Tenant, hasTooManyFiles: boolean): void {
-    if (hasTooManyFiles) this.#crowded.add(tenant);
-    else this.#crowded.delete(tenant);
+  storeChanged(store: HostedStore, hasTooManyFiles: boolean): void {
+    if (hasTooManyFiles) this.#crowded.add(store);
+    else this.#crowded.delete(store);
     if (this.#isFull) return;
     this.#room = undefined;
     this.#makeRoom();
@@ -121,14 +120,14 @@ export class StoreHost {
   /** If the error is about a damaged file, tells every store that holds it. A split's daughters share theirs. */
   noteDamage(error: unknown): void {
     const fault = faultIn(error);
-    if (fault) for (const tenant of this.tenants) tenant.noteFault(fault);
+    if (fault) for (const store of this.stores) store.noteFault(fault);
   }
 
   /** The timer runs only while some store has work that waits for time or for its horizon. */
   reviewLater(): void {
     this.#reviewTimer ??= setTimeout(() => {
       this.#reviewTimer = undefined;
-      for (const tenant of this.tenants) if (tenant.review()) this.reviewLater();
+      for (const store of this.stores) if (store.review()) this.reviewLater();
     }, REVIEW_MS).unref();
   }
 

@@ -6,4 +6,5 @@ export type { Refill } from './damage/refill.js';
 export type { Disk } from './disk.js';
 export { unopenableReason } from './file/unopened-file.js';
 export { StoreHost, type StoreHostOptions } from './host.js';
-export { Store, type StoreOptions, type StoreState } from './store.js';
+export type { StoreOptions, StoreState } from './options.js';
+export { Store } from './store.js';

@@ -1,5 +1,5 @@
 /** Compares keys four bytes at a time. */
-import { rowStart, STAMP_BYTES, STAMP_OFFSET } from '@walship/wire-protocol';
+import { rowStart, STAMP_BYTES, STAMP_OFFSET } from '@walship/cells';
 
 export const WORD_BYTES = 4;
 

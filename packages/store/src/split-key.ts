@@ -1,4 +1,4 @@
-import { compareRowToKey, type KeyRange, keyAfter, rowOf } from '@walship/wire-protocol';
+import { compareRowToKey, type KeyRange, keyAfter, rowOf } from '@walship/cells';
 import { firstIndexWhere } from './binary-search.js';
 import type { HeldFile } from './contents.js';
 import type { Merge } from './cursor.js';

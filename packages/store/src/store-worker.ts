@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { type MessagePort, parentPort } from 'node:worker_threads';
-import { toWireError } from '@walship/wire-protocol';
-import type { WorkerReply, WorkerRequest } from './jobs/lane.js';
+import { toWireError } from '@walship/base';
+import type { WorkerReply, WorkerRequest } from './jobs/job-thread.js';
 import { runJob } from './jobs/run-job.js';
 
 const port = parentPort as MessagePort;

@@ -1,77 +1,78 @@
-import {
-  type KeyRange,
-  type ReadOptions,
-  rangeHoldsRow,
-  type ScanProgress,
-  type ScanQuery,
-  type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import { type KeyRange, rangeHoldsRow, type TableSchema } from '@walship/cells';
+import type { ReadOptions, ScanProgress, ScanQuery } from '@walship/wire-protocol';
+import { Compactor } from './compactor.js';
 import { Contents } from './contents.js';
-import type { Damage } from './damage/damage.js';
-import type { Integrity } from './damage/integrity.js';
+import { Integrity } from './damage/integrity.js';
 import { Mend } from './damage/mend.js';
 import { Refill } from './damage/refill.js';
 import { rangeBefore, resumeAtDamage } from './damage/scan-around.js';
 import { faultIn } from './file/format.js';
-import type { StoreHost } from './host.js';
+import { UnopenedFile } from './file/unopened-file.js';
+import { FileSet } from './file-set.js';
+import { Flusher } from './flusher.js';
+import type { HostedStore, StoreHost } from './host.js';
 import { totalBytes } from './jobs/compaction-policy.js';
+import type { StoreOptions } from './options.js';
 import { getRows } from './read/get.js';
 import { Reader } from './read/reader.js';
 import { scanPage } from './read/scan.js';
 import { Families } from './row/families.js';
 import { findSplitKey } from './split-key.js';
-import { Upkeep } from './upkeep.js';
 
-export interface StoreState {
-  /** Names in the store's folder, oldest first. */
-  readonly files: readonly string[];
-  /** The last sequence that the files hold. Undefined until this opening has flushed. */
-  readonly flushedSequence: number | undefined;
-}
-
-export interface StoreOptions {
-  readonly folder: string;
-  /** Starts the name of each new file. No other opening of any store in the folder may use it. */
-  readonly namePrefix: string;
-  readonly files: readonly string[];
-  /** No stamp in those files is later. It stands in for what a file that cannot be opened would say. Default: now. */
-  readonly newestMs?: number;
-  /** Called once for each damage that is found, however that happens. */
-  readonly onDamage?: (damage: Damage) => void;
-  readonly range: KeyRange;
-  /** The owner keeps its `pastLimits` until every store that they bear on has settled them. */
-  readonly schema: TableSchema;
-  /** Edits up to this millisecond may be folded. It may fall: an older edit added later meets only what is left. */
-  readonly horizonMs: () => number;
-  /** Whether edits of any stamp may still be added, as HBase's may. Folding then drops overruled puts, but no spent marker. */
-  readonly keepsMarkers?: () => boolean;
-  readonly nowMs?: () => number;
-  /** Records the state durably. Calls never overlap. After one rejects, the store does no more background work. */
-  readonly commit: (state: StoreState) => Promise<void>;
-  /** Lets the owner keep track of the files that no committed state lists. */
-  readonly trash?: { beforeCreate(name: string): Promise<void>; afterDelete(name: string): Promise<void> };
-  /** Whether another region may be using a file, which the store then never deletes. */
-  readonly isShared?: (name: string) => boolean;
-}
-
+/** Writes wait while a store has more files than this, unless its compactions are failing. */
+const FILES_MAX = 32;
 const NO_TRASH: Required<StoreOptions>['trash'] = { beforeCreate: async () => {}, afterDelete: async () => {} };
 
 /** One region's data. Reads and `add` are synchronous, so each sees whole edits. */
 export class Store {
+  readonly integrity: Integrity;
   readonly #host: StoreHost;
   readonly #range: KeyRange;
   readonly #contents = new Contents();
   readonly #reader: Reader;
-  readonly #upkeep: Upkeep;
-  #schema: TableSchema;
+  readonly #files: FileSet;
+  readonly #flusher: Flusher;
+  readonly #compactor: Compactor;
+  readonly #hosted: HostedStore = {
+    activeBytes: () => this.#flusher.activeBytes(),
+    freeze: () => this.#flusher.freeze(),
+    review: () => this.#review(),
+    noteFault: (fault) => this.integrity.note(fault),
+    close: () => this.close(),
+  };
+  #closing: Promise<void> | undefined;
 
   private constructor(host: StoreHost, options: Required<StoreOptions>) {
     this.#host = host;
     this.#range = options.range;
-    this.#schema = options.schema;
     this.#reader = new Reader(this.#contents, Families.of(options.schema), host.heavyRows, options);
-    this.#upkeep = new Upkeep(host, this, options, this.#contents, this.#reader);
+    const parts = { host, options, contents: this.#contents, reader: this.#reader };
+    this.#files = new FileSet(parts, {
+      onCommit: () => {
+        this.#tellHost();
+        if (this.#review()) host.reviewLater();
+      },
+      onCommitFailure: (error) => {
+        this.#tellHost();
+        if (!this.#closing) host.onError(error);
+      },
+    });
+    const onError = (error: unknown): void => {
+      host.noteDamage(error);
+      this.#tellHost();
+      host.onError(error);
+    };
+    this.#flusher = new Flusher(parts, this.#files, onError);
+    this.#compactor = new Compactor(parts, this.#files, onError);
+    this.integrity = new Integrity(host, options, this.#contents, () => {
+      this.#tellHost();
+      host.reviewLater();
+    });
+    for (const { file } of this.#contents.files) if (file instanceof UnopenedFile) this.integrity.note(file.fault);
+    host.stores.add(this.#hosted);
+    // The store is not yet its owner's, so compaction waits for the first flush or review.
+    if (this.fileCount > 0) host.reviewLater();
   }
 
   static async open(host: StoreHost, options: StoreOptions): Promise<Store> {
@@ -82,11 +83,7 @@ export class Store {
   }
 
   get schema(): TableSchema {
-    return this.#schema;
-  }
-
-  get integrity(): Integrity {
-    return this.#upkeep.integrity;
+    return this.#files.schema;
   }
 
   /** When the last past limits ended that it has yet to settle, or -1. */
@@ -109,32 +106,35 @@ export class Store {
 
   /** Why the last try to flush failed, until one succeeds. */
   get flushFailure(): string | undefined {
-    return this.#upkeep.flushFailure;
+    return this.#flusher.failure;
   }
 
   /** Likewise for compactions. */
   get compactionFailure(): string | undefined {
-    return this.#upkeep.compactionFailure;
+    return this.#compactor.failure;
   }
 
   /** Limits that it ends must be in its `pastLimits`, and must end after every stamp and horizon given so far. */
   alter(schema: TableSchema): void {
-    this.#schema = schema;
-    this.#upkeep.alter(schema);
+    this.#files.setSchema(schema);
+    this.#host.reviewLater();
   }
 
   /**
    * Rewrites the files without what the past limits hide, whatever the horizon. From then on `pastEndMs` is -1, and an
    * edit of any stamp meets the present limits. An `alter` meanwhile may leave it undone.
    */
-  settlePast(): Promise<void> {
-    return this.#upkeep.settlePast();
+  async settlePast(): Promise<void> {
+    const { pastEndMs } = this;
+    if (pastEndMs < 0) return;
+    await this.flush();
+    if (this.#contents.settledMs < pastEndMs) await this.#compact(true, pastEndMs);
   }
 
   /** Takes a valid, stamped and logged block of stored cell types, whose rows lie in the range. Sequences must rise. */
   add(block: Buffer, sequence: number): void {
     this.#checkOpen();
-    this.#upkeep.add(block, sequence);
+    this.#flusher.add(block, sequence);
   }
 
   /**
@@ -184,33 +184,45 @@ export class Store {
 
   /** Resolves once everything added so far is committed. Rejects if an attempt fails; the store keeps trying. */
   flush(): Promise<void> {
-    return this.#upkeep.flush();
+    return this.#flusher.flush();
   }
 
   /** Merges some files, or all of them if `major`. */
   compact({ major = false }: { readonly major?: boolean } = {}): Promise<void> {
-    return this.#upkeep.compact(major);
+    return this.#compact(major);
   }
 
   /** Flushes, and starts a repair of the damage that is known. Its refills are sorted in the `scratch` folder. */
   async beginMend(scratch: string): Promise<Mend> {
-    await this.#upkeep.pauseCompactions();
+    const compactor = this.#compactor;
+    if (compactor.isPaused) throw new WalshipError('BUSY', 'The region is being repaired already.');
+    compactor.isPaused = true;
+    this.#tellHost();
+    const resume = (): void => {
+      compactor.isPaused = false;
+      if (this.#review()) this.#host.reviewLater();
+    };
+    await compactor.idle();
     try {
       await this.flush();
     } catch (error) {
-      this.#upkeep.resumeCompactions();
+      resume();
       throw error;
     }
-    const place = { folder: scratch, range: this.#range, schema: this.#schema };
+    const place = { folder: scratch, range: this.#range, schema: this.schema };
     const open = (options: StoreOptions): Promise<Store> => Store.open(this.#host, options);
-    return new Mend(this.#host.disk, this.#contents, this.#upkeep, (number) =>
-      Refill.open(this.#host, open, { ...place, namePrefix: `refill${number}` }),
+    return new Mend(
+      this.#host.disk,
+      this.#contents,
+      { rewrite: (...job) => compactor.rewrite(...job), resume },
+      (number) => Refill.open(this.#host, open, { ...place, namePrefix: `refill${number}` }),
     );
   }
 
   /** Resolves once no flush or compaction is running or due. */
-  settled(): Promise<void> {
-    return this.#upkeep.settled();
+  async settled(): Promise<void> {
+    await this.#flusher.idle();
+    await this.#compactor.idle();
   }
 
   /** A row near the middle of the data, or undefined if there are fewer than two rows or a file is damaged. */
@@ -222,7 +234,40 @@ export class Store {
 
   /** Drops what is not flushed, and abandons background work. Waits for a commit in progress, and starts no other. */
   close(): Promise<void> {
-    return this.#upkeep.close();
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    this.#files.stop(new WalshipError('CLOSED', 'The store was closed.'));
+    this.#tellHost();
+    this.#flusher.freeze();
+    await this.settled();
+    const contents = this.#contents;
+    for (const { arena } of contents.memstores) arena.release();
+    for (const { file } of contents.files) file.close();
+    contents.memstores = [];
+    contents.files = [];
+    this.#reader.forgetThrough(Infinity);
+    this.#host.stores.delete(this.#hosted);
+    this.#tellHost();
+  }
+
+  async #compact(major: boolean, settlesMs?: number): Promise<void> {
+    this.#files.stopped.throwIfAborted();
+    if (major) this.integrity.refuseIfDamaged();
+    await this.#compactor.compact(major, settlesMs);
+  }
+
+  #review(): boolean {
+    if (this.#files.stopped.aborted) return false;
+    const mayFlush = this.#flusher.review();
+    return this.#compactor.review() || mayFlush;
+  }
+
+  #tellHost(): void {
+    const canShrink = !this.#files.stopped.aborted && !this.#compactor.isPaused && !this.#compactor.failure;
+    this.#host.storeChanged(this.#hosted, canShrink && this.#contents.soundFiles.length > FILES_MAX);
   }
 
   #read<T>(read: () => T): T {
@@ -235,6 +280,6 @@ export class Store {
   }
 
   #checkOpen(): void {
-    if (this.#upkeep.isClosed) throw new WalshipError('CLOSED', 'The store was closed.');
+    if (this.#closing) throw new WalshipError('CLOSED', 'The store was closed.');
   }
 }

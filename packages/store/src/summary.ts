@@ -1,4 +1,4 @@
-import { CellType, cellEnd, cellType, editEnd, editTimestamp, firstCell } from '@walship/wire-protocol';
+import { CellType, cellEnd, cellType, editEnd, editTimestamp, firstCell } from '@walship/cells';
 
 /** Later than any stamp's millisecond. */
 const NEVER_MS = 2 ** 48;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { rangeHoldsKey } from '@walship/cells';
 import { crashSweep, FaultyDisk, scratchFolder } from '@walship/testkit';
-import { rangeHoldsKey } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { type Store, unopenableReason } from '../src/index.js';
 import { ALL, bytes, edit, encode, get, Rig, scan } from './rig.js';

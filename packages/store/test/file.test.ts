@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWalshipError } from '@walship/base';
+import { COMPRESSIONS } from '@walship/cells';
 import { FaultyDisk, Random, scratchFolder } from '@walship/testkit';
-import { COMPRESSIONS, isWalshipError } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { codecOf } from '../src/file/codecs.js';
 import { sealFrame } from '../src/file/format.js';

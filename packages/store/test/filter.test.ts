@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { isWalshipError } from '@walship/base';
 import {
   digestOf,
   FaultyDisk,
@@ -13,7 +14,6 @@ import {
   TRIAL_WORDS,
   trialWrites,
 } from '@walship/testkit';
-import { isWalshipError } from '@walship/wire-protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Store } from '../src/index.js';
 import { ALL, bytes, edit, encode, get, Rig, readOptionsOf, scan, schemaOf } from './rig.js';

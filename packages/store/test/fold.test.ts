@@ -1,5 +1,5 @@
+import { BlockBuilder, editEnd } from '@walship/cells';
 import { Model, type ModelEdit, Random } from '@walship/testkit';
-import { BlockBuilder, editEnd } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import { type FoldLimits, foldLimits } from '../src/jobs/job.js';
 import { Families } from '../src/row/families.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { NO_BYTES, type TableSchema } from '@walship/cells';
 import { Model, type ModelCell, type ModelEdit, type ModelReadOptions, Random } from '@walship/testkit';
-import { NO_BYTES, type TableSchema } from '@walship/wire-protocol';
 import { expect, test } from 'vitest';
 import type { Store } from '../src/index.js';
 import { bytes, encode, get, msOf, Rig, readOptionsOf, rowsOf, scan, schemaOf, stampAt } from './rig.js';

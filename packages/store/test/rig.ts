@@ -1,4 +1,3 @@
-import { FaultyDisk, type ModelCell, type ModelEdit, type ModelReadOptions, type ModelRow } from '@walship/testkit';
 import {
   BlockBuilder,
   CellType,
@@ -7,12 +6,12 @@ import {
   type FamilySchema,
   FOREVER,
   NO_BYTES,
-  type ReadOptions,
   rowOf,
-  type ScanQuery,
   stampOf,
   type TableSchema,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import { FaultyDisk, type ModelCell, type ModelEdit, type ModelReadOptions, type ModelRow } from '@walship/testkit';
+import type { ReadOptions, ScanQuery } from '@walship/wire-protocol';
 import { Store, StoreHost, type StoreHostOptions, type StoreOptions, type StoreState } from '../src/index.js';
 
 export const bytes = (text: string) => Buffer.from(text, 'latin1');

@@ -1,5 +1,5 @@
+import { NO_BYTES } from '@walship/cells';
 import { FaultyDisk } from '@walship/testkit';
-import { NO_BYTES } from '@walship/wire-protocol';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ALL, bytes, DELETE_FAMILY, edit, encode, get, Rig, scan, schemaOf } from './rig.js';
 

@@ -1,5 +1,3 @@
-import { dirname } from 'node:path';
-
 /** The part of a `FileHandle` that the log uses. */
 export interface DiskFile {
   readonly fd: number;
@@ -52,22 +50,6 @@ export async function tolerating<T>(codes: readonly string[], work: Promise<T>):
 /** For a handle with nothing left to sync, whose failure to close can lose nothing. */
 export async function release(handle: DiskFile | undefined): Promise<void> {
   await handle?.close().catch(() => {});
-}
-
-export async function syncFolder(disk: Disk, path: string): Promise<void> {
-  const handle = await disk.promises.open(path, 'r');
-  try {
-    await handle.sync();
-  } finally {
-    await release(handle);
-  }
-}
-
-/** Makes the way to `path` durable, whoever created it. A directory that cannot be synced is not one that we made. */
-export async function syncAncestors(disk: Disk, path: string): Promise<void> {
-  for (let child = path; dirname(child) !== child; child = dirname(child)) {
-    await tolerating(['EACCES', 'EPERM', 'EINVAL', 'EROFS'], syncFolder(disk, dirname(child)));
-  }
 }
 
 /** Writes `length` bytes in all. A short write is continued, which brings out the error that cut it short. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { type Disk, GONE, syncFolder, tolerating } from './disk.js';
+import { syncFolder } from '@walship/base';
+import { type Disk, GONE, tolerating } from './disk.js';
 import { corrupt, missing, WalError } from './errors.js';
 import { CONTINUES, FILE_HEADER_BYTES, frameOffset } from './format.js';
 import { InputFile } from './input-file.js';

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
-import { type Disk, type DiskFile, GONE, syncAncestors, syncFolder, tolerating } from './disk.js';
+import { syncAncestors, syncFolder } from '@walship/base';
+import { type Disk, type DiskFile, GONE, tolerating } from './disk.js';
 import { WalError } from './errors.js';
 
 const FENCED_SUFFIX = '-splitting';

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { join } from 'node:path';
-import { type Disk, type DiskFile, isLocal, release, syncFolder, writeFully } from './disk.js';
+import { syncFolder } from '@walship/base';
+import { type Disk, type DiskFile, isLocal, release, writeFully } from './disk.js';
 import {
   encodeFileHeader,
   encodeGroup,

@@ -204,6 +204,7 @@ export class LogWriter {
 
   async #finish(): Promise<void> {
     const earlierFailure = this.#failure;
+    // A failed roll sets `#failure`, which is thrown below.
     await this.#roll?.promise.catch(() => {});
     await this.#draining;
     if (!this.#failure) await this.#output.finish(FINAL).catch((error) => this.#fail(error));
@@ -224,6 +225,7 @@ export class LogWriter {
   }
 
   async #prepareNext(): Promise<void> {
+    // Their own callers hear of a failure.
     const earlierAppends = this.#groups.at(-1)?.promise.catch(() => {});
     const output = await prepareFile(
       this.#layout,

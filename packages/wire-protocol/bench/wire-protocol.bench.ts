@@ -1,5 +1,6 @@
+import { BlockBuilder, CellType, inspectBlock, keepFamilies } from '@walship/cells';
 import { measure } from '@walship/testkit';
-import { BlockBuilder, CellType, Connection, inspectBlock, keepFamilies, RpcServer } from '../src/index.js';
+import { Connection, RpcServer } from '../src/index.js';
 
 const ROWS = 1000;
 const BLOCKS = 2000;

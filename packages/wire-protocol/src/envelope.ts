@@ -1,5 +1,5 @@
+import { messageOf, WalshipError } from '@walship/base';
 import { Packr } from 'msgpackr';
-import { messageOf, WalshipError } from './errors.js';
 import { objectionToMessagePack } from './message-pack.js';
 
 // Plain MessagePack maps, with no msgpackr extension, so that any language can read them.

@@ -1,13 +1,12 @@
 /**
  *     record = u8 format | u8 type | u32 envelope length | envelope (a MessagePack array) | cell block
  */
-import { NO_BYTES, readU32, writeU32 } from './bytes.js';
+
+import { WalshipError } from '@walship/base';
+import { NO_BYTES, readU32, type TableSchema, wholeEditEnd, writeU32 } from '@walship/cells';
 import { packEnvelope, unpackEnvelope } from './envelope.js';
-import { WalshipError } from './errors.js';
-import { wholeEditEnd } from './inspect-block.js';
 import type { Nonce } from './messages/data.js';
 import type { Predecessor } from './messages/regions.js';
-import type { TableSchema } from './schema.js';
 
 const FORMAT = 1;
 const PREFIX_BYTES = 6;

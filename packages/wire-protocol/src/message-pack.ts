@@ -1,5 +1,4 @@
-import { readU16, readU32 } from './bytes.js';
-import { ENVELOPE_DEPTH_MAX, ENVELOPE_VALUES_MAX } from './limits.js';
+import { ENVELOPE_DEPTH_MAX, ENVELOPE_VALUES_MAX, readU16, readU32 } from '@walship/cells';
 
 /** The one extension in MessagePack's own standard, which is how a `Date` given by mistake reaches its refusal. */
 const TIMESTAMP = 0xff;

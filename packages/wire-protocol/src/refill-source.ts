@@ -1,6 +1,5 @@
 /** How a region server, which repairs a damaged store file, asks replication for the edits that the file has lost. */
-import type { KeyRange } from './key-range.js';
-import type { TableSchema } from './schema.js';
+import type { KeyRange, TableSchema } from '@walship/cells';
 
 export interface RefillRequest {
   readonly schema: TableSchema;

@@ -1,4 +1,4 @@
-import { WalshipError } from './errors.js';
+import { WalshipError } from '@walship/base';
 
 export interface ServerAddress {
   readonly host: string;

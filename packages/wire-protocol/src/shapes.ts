@@ -1,5 +1,5 @@
 /** Describes the types of values that come off the wire as anything, in a way that the compiler holds to their interfaces. */
-import { shown } from './errors.js';
+import { shown } from '@walship/base';
 
 interface Misfit {
   /** The way down to the value, such as `.families[0].name`. */

@@ -1,7 +1,8 @@
+import { ENVELOPE_DEPTH_MAX, ENVELOPE_VALUES_MAX } from '@walship/cells';
 import fc from 'fast-check';
 import { Packr } from 'msgpackr';
 import { expect, test } from 'vitest';
-import { ENVELOPE_DEPTH_MAX, ENVELOPE_VALUES_MAX, packEnvelope, unpackEnvelope } from '../src/index.js';
+import { packEnvelope, unpackEnvelope } from '../src/index.js';
 
 const nested = (depth: number): unknown => (depth === 0 ? 1 : [nested(depth - 1)]);
 const refusal = (code: string, text: string) =>

@@ -1,8 +1,10 @@
 import type { Socket } from 'node:net';
 import { Writable } from 'node:stream';
+import { isWalshipError } from '@walship/base';
+import { FRAME_BYTES_MAX } from '@walship/cells';
 import { Random } from '@walship/testkit';
 import { expect, test } from 'vitest';
-import { type Body, FRAME_BYTES_MAX, isWalshipError } from '../src/index.js';
+import type { Body } from '../src/index.js';
 import { type Frame, FrameKind, FrameReader, PREAMBLE, writeFrame } from '../src/rpc/frames.js';
 
 function framed(callId: number, envelope: unknown, body?: Body) {

@@ -1,11 +1,6 @@
+import { canonicalTableName, checkNamespaceName, namespaceOf } from '@walship/cells';
 import { expect, test } from 'vitest';
-import {
-  canonicalTableName,
-  checkNamespaceName,
-  formatServerName,
-  namespaceOf,
-  parseServerName,
-} from '../src/index.js';
+import { formatServerName, parseServerName } from '../src/index.js';
 
 test('a table has one spelling', () => {
   const names = ['t', 'default:t', 'ns:a.b-c'].map(canonicalTableName);

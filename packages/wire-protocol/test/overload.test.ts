@@ -44,7 +44,7 @@ function gate() {
   return { wait, release, calls: () => calls };
 }
 
-test('strangers unseat only each other, idle callers make way, and past that a caller is told to come back', async () => {
+test('strangers evict only each other, idle callers make way, and past that a caller is told to come back', async () => {
   const writes = gate();
   const { caller, dial } = await serve({ connectionsMax: 4 }, { write: writes.wait });
   const idle = caller();

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { retry, WalshipError } from '@walship/base';
 import { expect, onTestFinished, test } from 'vitest';
-import { Connection, type Handlers, parseServerName, RpcServer, retry, WalshipError } from '../src/index.js';
+import { Connection, type Handlers, parseServerName, RpcServer } from '../src/index.js';
 import { FrameKind, FrameReader, PREAMBLE, writeFrame } from '../src/rpc/frames.js';
 
 const MiB = 1024 * 1024;

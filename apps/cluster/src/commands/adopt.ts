@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { adoptAsOriginal, isSameKey, readSender } from '@walship/replication-source';
+import { SetupError } from '@walship/base';
+import { readClusterId } from '@walship/data-folder';
+import { adoptAsOriginal, isSameKey, readSender } from '@walship/peers';
 import type { ConfigOptions } from '../config/load.js';
-import { readClusterId } from '../data-dir.js';
-import { SetupError } from '../errors.js';
 import { prepareRecovery, type Recovery, recoverCluster } from '../recovery.js';
 import { type StoppedCluster, withStoppedCluster } from '../stopped-cluster.js';
 

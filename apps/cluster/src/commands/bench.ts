@@ -1,9 +1,16 @@
+import { formatCount, SetupError } from '@walship/base';
 import { connect } from '@walship/client';
-import { peakMb, walshipPair } from '../bench/walship-pair.js';
-import { type Figures, runsFor, WORKLOADS, type Workload, Workloads } from '../bench/workloads.js';
+import {
+  type Figures,
+  peakMb,
+  runsFor,
+  securePair,
+  WORKLOADS,
+  type Workload,
+  Workloads,
+  walshipPair,
+} from '@walship/load-generator';
 import { loadConfiguration } from '../config/load.js';
-import { SetupError } from '../errors.js';
-import { formatCount } from '../format.js';
 import { ScratchClusters } from '../process/scratch-clusters.js';
 
 type Rate = Exclude<keyof Figures, 'lagMs'>;
@@ -35,7 +42,7 @@ export async function bench({ rows, only, set, tls, json }: BenchOptions): Promi
 
   const clusters = new ScratchClusters(set);
   const dataDirs = [clusters.dataDir('source'), clusters.dataDir('peer')] as const;
-  const secured = tls ? await (await import('../bench/secured.js')).securePair(...dataDirs) : undefined;
+  const secured = tls ? await securePair(...dataDirs) : undefined;
   const sourceKey = await clusters.start('source');
   const launchedMs = performance.now();
   const peerKey = await clusters.start('peer');

@@ -1,12 +1,10 @@
 import { Coordinator } from '@walship/coord';
+import { coordinatorDir, notePort } from '@walship/data-folder';
+import { checkListenHost, openGate } from '@walship/security';
 import { withinDescriptors } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { coordinatorDir } from '../data-dir.js';
-import { notePort } from '../free-port.js';
 import { stderrLogger } from '../logger.js';
 import { exitWith, runService } from '../process/service.js';
-import { checkListenHost } from '../security/exposure.js';
-import { openGate } from '../security/folder-gate.js';
 
 interface CoordinatorCommandOptions extends ConfigOptions {
   readonly data: string;

@@ -1,11 +1,16 @@
+import { formatTable } from '@walship/base';
+import { readIdentity } from '@walship/data-folder';
+import {
+  addHolder,
+  checkSecured,
+  dayOf,
+  installPeerCredential,
+  readHolders,
+  revokeHolder,
+  securityDir,
+} from '@walship/security';
 import type { Role } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { readIdentity } from '../data-dir.js';
-import { formatTable } from '../format.js';
-import { checkSecured, securityDir } from '../security/folder.js';
-import { dayOf } from '../security/folder-gate.js';
-import { addHolder, readHolders, revokeHolder } from '../security/holders.js';
-import { installPeerCredential } from '../security/peer-credentials.js';
 
 interface AddOptions extends ConfigOptions {
   readonly role: Role;

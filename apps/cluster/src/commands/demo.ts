@@ -2,10 +2,9 @@ import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { styleText } from 'node:util';
+import { formatCount } from '@walship/base';
 import { connect } from '@walship/client';
-import { count, load } from '../bench/driver.js';
-import { FAMILY } from '../bench/rows.js';
-import { formatCount } from '../format.js';
+import { count, FAMILY, load } from '@walship/load-generator';
 import { ScratchClusters } from '../process/scratch-clusters.js';
 import { shellOn } from './shell.js';
 

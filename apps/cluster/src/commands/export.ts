@@ -1,15 +1,26 @@
+import { counted } from '@walship/base';
+import {
+  badArgument,
+  ColumnIndex,
+  columnsOf,
+  DelimitedWriter,
+  type Format,
+  formatOfFile,
+  JsonWriter,
+  type Output,
+  openOutput,
+  Progress,
+  parseSeparator,
+  pathOf,
+  type RowWriter,
+  rangeOf,
+  refuseOptions,
+  type SelectionOptions,
+  TextBuilder,
+} from '@walship/bulk';
+import { editEnd } from '@walship/cells';
 import { connect } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { editEnd } from '@walship/wire-protocol';
-import { badArgument } from '../bulk/errors.js';
-import { ColumnIndex } from '../bulk/export/column-index.js';
-import { DelimitedWriter } from '../bulk/export/delimited-writer.js';
-import { JsonWriter } from '../bulk/export/json-writer.js';
-import { type Output, openOutput } from '../bulk/export/output.js';
-import { columnsOf, rangeOf, type SelectionOptions } from '../bulk/export/selection.js';
-import { type RowWriter, TextBuilder } from '../bulk/export/text-builder.js';
-import { type Format, formatOfFile, parseSeparator, pathOf, refuseOptions } from '../bulk/formats.js';
-import { counted, Progress } from '../bulk/progress.js';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 
 const ALL_VERSIONS = 2 ** 31 - 1;

@@ -1,6 +1,16 @@
 /** The commands that read a table of a running HBase. */
 
 import { once } from 'node:events';
+import { counted, SetupError } from '@walship/base';
+import {
+  badArgument,
+  Progress,
+  rangeOf,
+  restrictionsLike,
+  restrictionsLost,
+  type SelectionOptions,
+} from '@walship/bulk';
+import type { FamilySchema } from '@walship/cells';
 import {
   canonicalTableName,
   connect,
@@ -11,20 +21,9 @@ import {
   printable,
 } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import {
-  type DescribedFamily,
-  type DescribedTable,
-  type HBaseSelection,
-  HBaseTable,
-  type RowDifference,
-} from '@walship/hbase';
-import type { FamilySchema } from '@walship/wire-protocol';
-import { badArgument } from '../bulk/errors.js';
-import { rangeOf, type SelectionOptions } from '../bulk/export/selection.js';
-import { restrictionsLike, restrictionsLost } from '../bulk/hbase-restrictions.js';
-import { counted, Progress } from '../bulk/progress.js';
+import { type HBaseSelection, HBaseTable, type RowDifference } from '@walship/hbase';
+import type { DescribedFamily, DescribedTable } from '@walship/hbase-client';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { SetupError } from '../errors.js';
 
 interface HBaseOptions extends ConfigOptions, SelectionOptions {
   readonly family?: string;

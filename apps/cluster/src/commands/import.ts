@@ -1,20 +1,29 @@
 import { createReadStream, fstatSync, openSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { addAbortSignal, type Readable } from 'node:stream';
+import { counted, oneLine } from '@walship/base';
+import {
+  badArgument,
+  checkEncoding,
+  DelimitedReader,
+  Families,
+  type Format,
+  formatOfFile,
+  Importer,
+  type ImporterOptions,
+  JsonReader,
+  Progress,
+  parseSeparator,
+  pathOf,
+  type Reader,
+  type ReadOptions,
+  RowSender,
+  refuseOptions,
+  wholeLines,
+} from '@walship/bulk';
 import { connect } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
-import { badArgument } from '../bulk/errors.js';
-import { type Format, formatOfFile, parseSeparator, pathOf, refuseOptions } from '../bulk/formats.js';
-import { DelimitedReader } from '../bulk/import/delimited-reader.js';
-import { Families } from '../bulk/import/families.js';
-import { Importer, type ImporterOptions } from '../bulk/import/importer.js';
-import { JsonReader } from '../bulk/import/json-reader.js';
-import { checkEncoding, wholeLines } from '../bulk/import/lines.js';
-import type { Reader, ReadOptions } from '../bulk/import/reader.js';
-import { RowSender } from '../bulk/import/row-sender.js';
-import { counted, Progress } from '../bulk/progress.js';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { oneLine } from '../errors.js';
 
 /** Each read becomes one batch. */
 const READ_BYTES = 128 * 1024;

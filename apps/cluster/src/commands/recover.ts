@@ -1,5 +1,5 @@
+import { SetupError } from '@walship/base';
 import type { ConfigOptions } from '../config/load.js';
-import { SetupError } from '../errors.js';
 import { describeRecovery, prepareRecovery, recoverCluster, rewriteIdentity } from '../recovery.js';
 import { withStoppedCluster } from '../stopped-cluster.js';
 

@@ -1,14 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { codeOf, SetupError } from '@walship/base';
 import { connect } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
 import { RestGateway, restRoleFor } from '@walship/hbase/rest';
+import { listenHttp } from '@walship/http-listener';
+import { checkListenHost, openGate } from '@walship/security';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { codeOf, SetupError } from '../errors.js';
-import { listenHttp } from '../http/listener.js';
 import { stderrLogger } from '../logger.js';
 import { runService } from '../process/service.js';
-import { checkListenHost } from '../security/exposure.js';
-import { openGate } from '../security/folder-gate.js';
 import { VERSION } from '../version.js';
 
 const DEFAULT_PORT = 8080;

@@ -1,3 +1,5 @@
+import { counted, formatBytes } from '@walship/base';
+import { badArgument, Progress, refuseExisting, refuseOptions, replicationNotice, restoreTable } from '@walship/bulk';
 import { canonicalTableName, connect, type Database } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
 import {
@@ -9,12 +11,7 @@ import {
   parseTime,
   type Snapshot,
 } from '@walship/sink-archive';
-import { badArgument } from '../bulk/errors.js';
-import { refuseOptions } from '../bulk/formats.js';
-import { counted, Progress } from '../bulk/progress.js';
-import { refuseExisting, replicationNotice, restoreTable } from '../bulk/restore-table.js';
 import { type ConfigOptions, type Configuration, loadConfiguration } from '../config/load.js';
-import { formatBytes } from '../format.js';
 
 const SCOPE_ADVICE = 'Only families with REPLICATION_SCOPE => 1 are covered, once their first copy has finished.';
 

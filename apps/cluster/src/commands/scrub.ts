@@ -1,10 +1,9 @@
+import { counted, formatBytes, inert, SetupError } from '@walship/base';
+import { asText } from '@walship/cells';
 import { connect, type ScrubReport } from '@walship/client';
 import { formatClusterKey, parseClusterKey } from '@walship/coord';
 import { describeDamage, describeRows } from '@walship/wire-protocol';
-import { counted } from '../bulk/progress.js';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { SetupError } from '../errors.js';
-import { asText, formatBytes, inert } from '../format.js';
 
 interface ScrubCommand extends ConfigOptions {
   readonly repair?: boolean;

@@ -1,9 +1,15 @@
 import { join } from 'node:path';
+import {
+  dayOf,
+  describeCertificate,
+  FILES,
+  initSecurity,
+  renewCertificate,
+  replaceAuthority,
+  rotateOwnCredential,
+  securityDir,
+} from '@walship/security';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { describeCertificate, initSecurity, renewCertificate, replaceAuthority } from '../security/authority.js';
-import { FILES, securityDir } from '../security/folder.js';
-import { dayOf } from '../security/folder-gate.js';
-import { rotateOwnCredential } from '../security/znodes.js';
 import { daysFromNow } from './credential.js';
 
 interface CertificateOptions extends ConfigOptions {

@@ -1,9 +1,8 @@
+import { checkListenHost, openGate } from '@walship/security';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
 import { stderrLogger } from '../logger.js';
 import { runService } from '../process/service.js';
 import { Supervisor } from '../process/supervisor.js';
-import { checkListenHost } from '../security/exposure.js';
-import { openGate } from '../security/folder-gate.js';
 
 export function start(options: ConfigOptions & { readonly servers: number }): Promise<void> {
   return runService(async () => {

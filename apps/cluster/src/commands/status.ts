@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { formatBytes, formatDuration, formatTable, inert, oneLine } from '@walship/base';
+import { asText } from '@walship/cells';
 import { type ClusterStatus, connect, type Database, WalshipError } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
+import { type PeerReport, reportReplication } from '@walship/monitoring';
 import { describeCopy, describeHorizon, describeRefusal, type ReplicationStatus } from '@walship/wire-protocol';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { oneLine } from '../errors.js';
-import { asText, formatBytes, formatDuration, formatTable, inert } from '../format.js';
-import { type PeerReport, reportReplication } from '../replication-report.js';
 
 const TIMEOUT_MS = 10_000;
 const WATCH_INTERVAL_MS = 2000;

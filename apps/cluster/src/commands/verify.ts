@@ -1,11 +1,9 @@
 import { once } from 'node:events';
+import { counted, formatBytes, formatDuration, SetupError } from '@walship/base';
 import { connect, type Difference, printable, type VerifyProgress, type VerifyReport } from '@walship/client';
 import { formatClusterKey } from '@walship/coord';
 import { SingleBar } from 'cli-progress';
-import { counted } from '../bulk/progress.js';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { SetupError } from '../errors.js';
-import { formatBytes, formatDuration } from '../format.js';
 
 const BAR_STEPS = 1000;
 

@@ -1,9 +1,8 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
+import { formatBytes, inert, oneLine, SetupError } from '@walship/base';
+import { type EditOptions, findHolders, printEdits } from '@walship/log-inspector';
 import { type ConfigOptions, loadConfiguration } from '../config/load.js';
-import { oneLine, SetupError } from '../errors.js';
-import { formatBytes, inert } from '../format.js';
-import { type EditOptions, printEdits } from '../wal/edits.js';
 
 interface WalCommand extends ConfigOptions, EditOptions {
   readonly holders?: boolean;
@@ -21,7 +20,7 @@ export async function wal(given: string | undefined, options: WalCommand): Promi
   }
 
   const root = isFolder ? path : join(dirname(path), basename(dirname(path)) === 'oldWALs' ? '..' : '../..');
-  const { files, error } = await (await import('../wal/holders.js')).findHolders({ ...configuration, dataDir: root });
+  const { files, error } = await findHolders({ ...configuration, dataDir: root });
   const chosen = files.filter((file) => isFolder || basename(file.path) === basename(path));
   if (!isFolder && chosen.length === 0) throw new SetupError('BAD_ARGUMENT', `${path} is not a log file of ${root}.`);
   for (const file of chosen) {

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
+import { oneLine, SetupError } from '@walship/base';
 import type { Sink } from '@walship/replication-sink';
-import { oneLine, SetupError } from '../errors.js';
 import type { Definition } from './definitions.js';
 import { knownDefinition } from './read-settings.js';
 import type { Settings } from './settings.js';

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: Hadoop writes its variables as ${name}.
 import { homedir, tmpdir, userInfo } from 'node:os';
-import { SetupError } from '../errors.js';
+import { SetupError } from '@walship/base';
 
 /** One `key = text` from a file or the command line, not yet interpreted. */
 export interface Definition {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { SetupError } from '@walship/base';
 import { type ClusterKey, parseClusterKey } from '@walship/coord';
-import { SetupError } from '../errors.js';
 import { type Config, type ConfigFile, readConfigModule } from './config-module.js';
 import { type Definition, Definitions } from './definitions.js';
 import { knownDefinition, readSettings } from './read-settings.js';

@@ -1,6 +1,6 @@
-import { describeRefused, refusedAmong, restrictionOn } from '@walship/wire-protocol';
+import { SetupError } from '@walship/base';
+import { describeRefused, refusedAmong, restrictionOn } from '@walship/cells';
 import { closest, distance } from 'fastest-levenshtein';
-import { SetupError } from '../errors.js';
 import { type Definition, Definitions } from './definitions.js';
 import { SETTING_ENTRIES, SETTINGS, type Settings, type SettingValues } from './settings.js';
 

@@ -1,6 +1,6 @@
+import { DEFAULT_REPLICATION_SETTINGS } from '@walship/peers';
 import { defaultRegionServerSettings } from '@walship/region-server';
-import { DEFAULT_RECEIVER_SETTINGS } from '@walship/replication-sink';
-import { DEFAULT_REPLICATION_SETTINGS } from '@walship/replication-source';
+import { DEFAULT_RECEIVER_SETTINGS } from '@walship/replication-receiver';
 import { SETTING_ENTRIES } from './settings.js';
 
 interface SettingReference {

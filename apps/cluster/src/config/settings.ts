@@ -1,6 +1,6 @@
+import type { ReplicationSettings } from '@walship/peers';
 import type { RegionServerSettings } from '@walship/region-server';
-import type { ReceiverSettings } from '@walship/replication-sink';
-import type { ReplicationSettings } from '@walship/replication-source';
+import type { ReceiverSettings } from '@walship/replication-receiver';
 import {
   boolean,
   bytes,

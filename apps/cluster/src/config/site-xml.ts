@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { oneLine, SetupError } from '@walship/base';
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
-import { oneLine, SetupError } from '../errors.js';
 import type { Definition } from './definitions.js';
 
 /** An element as the parser gives it in document order: `{ tag: children, ':@': attributes }`. */

@@ -1,5 +1,6 @@
 import { isIP, isIPv6 } from 'node:net';
 import { fileURLToPath } from 'node:url';
+import { TIMER_MS_MAX } from '@walship/base';
 
 /** How a setting's text is read. */
 export interface ValueType<T> {
@@ -8,9 +9,6 @@ export interface ValueType<T> {
   /** Undefined for a text that is not such a value. */
   parse(text: string): T | undefined;
 }
-
-/** The longest delay that a timer takes. */
-const TIMER_MS_MAX = 2 ** 31 - 1;
 
 export function integer(min: number, max: number, unit = ''): ValueType<number> {
   const range = max >= TIMER_MS_MAX ? `${min} or more` : `from ${min} to ${max}`;

@@ -1,6 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { Backoff, type Logger } from '@walship/wire-protocol';
-import { oneLine } from '../errors.js';
+import { Backoff, type Logger, oneLine } from '@walship/base';
 import { type ChildMessage, type Order, SUPERVISED } from './messages.js';
 
 /** A process that has served this long is not one that keeps dying. */
@@ -33,6 +32,7 @@ export class Child {
 
   /** Launches the process ahead of `start`, so that it loads its code meanwhile. */
   prepare(): void {
+    // `start` awaits the same promise, and reports a failure.
     this.#launch().ready.catch(() => {});
   }
 
@@ -92,7 +92,7 @@ export class Child {
         earlyDeaths = 0;
         backoff.reset();
       }
-      if (earlyDeaths++ > 0) await backoff.wait(signal).catch(() => {});
+      if (earlyDeaths++ > 0) await backoff.pause(signal);
       if (signal.aborted) return;
     }
   }

@@ -1,5 +1,5 @@
-import { codeOf, exitCodeOf, oneLine } from '../errors.js';
-import { inert } from '../format.js';
+import { codeOf, inert, oneLine } from '@walship/base';
+import { exitCodeOf } from './exit-code.js';
 import { type ChildMessage, type Order, SUPERVISED } from './messages.js';
 
 export interface Service {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { codeOf, type Logger, oneLine, retry, SetupError } from '@walship/base';
 import {
   type Address,
   type ClusterKey,
@@ -9,9 +10,7 @@ import {
   type Login,
   Session,
 } from '@walship/coord';
-import { type Logger, retry } from '@walship/wire-protocol';
-import { mayHostCoordinator } from '../data-dir.js';
-import { codeOf, oneLine, SetupError } from '../errors.js';
+import { mayHostCoordinator } from '@walship/data-folder';
 import { Child } from './child.js';
 
 /** How long to wait for the coordinator of another `start`, which may have been launched at the same moment. */

@@ -4,8 +4,8 @@ import type { Health, PeerView, Point, VerifyView } from '../api.js';
 import { Plot, SERIES } from './chart.js';
 import { request } from './feed.js';
 import { Badge, HealthIcon } from './health.js';
-import type { Situation } from './replication.js';
 import { linkTo } from './route.js';
+import type { Situation } from './situation.js';
 import { ago, amount, BYTE_RATE, BYTES, counted, type Unit, written } from './units.js';
 
 const CHANGE_MS_MAX = 20_000;

@@ -5,7 +5,7 @@ import { Chart, SERIES } from './chart.js';
 import { useFeed } from './feed.js';
 import { Note, PeerCard } from './peer-card.js';
 import { QueueTable } from './queues.js';
-import type { Situation } from './replication.js';
+import type { Situation } from './situation.js';
 
 const SPANS: Record<Span, string> = { '5m': '5 min', '2h': '2 hours', '24h': '24 hours' };
 

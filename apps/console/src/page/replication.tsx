@@ -1,20 +1,14 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { Overview, PeerHistory } from '../api.js';
+import type { PeerHistory } from '../api.js';
 import { useFeed } from './feed.js';
 import { HealthIcon, worstFirst } from './health.js';
 import { Note, PeerCard } from './peer-card.js';
+import type { Situation } from './situation.js';
 import { Topology } from './topology.js';
 import { verdictOf } from './verdict.js';
 
 const PROBLEMS_SHOWN = 3;
-
-export interface Situation {
-  readonly overview: Overview;
-  /** False while the overview's figures are old. */
-  readonly isLive: boolean;
-  readonly refresh: () => Promise<void>;
-}
 
 export function Replication(situation: Situation): JSX.Element {
   const { overview, isLive } = situation;

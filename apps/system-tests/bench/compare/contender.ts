@@ -1,4 +1,4 @@
-import type { Pair, Workload } from '../../../cluster/src/bench/workloads.js';
+import type { Pair, Workload } from '@walship/load-generator';
 
 /** One product in one setting. */
 export interface Contender {

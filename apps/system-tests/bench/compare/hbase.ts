@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { FAMILY, type Pair, SPLITS, WORKLOADS, type Workload } from '@walship/load-generator';
 import { type HBase, type HBaseDriver, type HBaseOptions, startHBase } from '@walship/testkit';
-import { FAMILY, SPLITS } from '../../../cluster/src/bench/rows.js';
-import { type Pair, WORKLOADS, type Workload } from '../../../cluster/src/bench/workloads.js';
 import type { Contender } from './contender.js';
 
 const PEER = 'p';

@@ -3,21 +3,24 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
-import { type Postgres, startPostgres } from '@walship/testkit';
-import pg from 'pg';
-import { from as copyFrom } from 'pg-copy-streams';
 import {
   arrival,
   BATCH_ROWS,
   BATCHES_IN_FLIGHT,
   CALLS_IN_FLIGHT,
+  COLUMN,
   inFlight,
   lags,
   mark,
+  type Pair,
   type ProbedTable,
-} from '../../../cluster/src/bench/driver.js';
-import { COLUMN, type Put, PutRing } from '../../../cluster/src/bench/rows.js';
-import type { Pair, Workload } from '../../../cluster/src/bench/workloads.js';
+  type Put,
+  PutRing,
+  type Workload,
+} from '@walship/load-generator';
+import { type Postgres, startPostgres } from '@walship/testkit';
+import pg from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
 import type { Contender, Running } from './contender.js';
 
 const SETTINGS = {

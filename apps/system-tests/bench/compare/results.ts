@@ -1,4 +1,4 @@
-import type { Figures } from '../../../cluster/src/bench/workloads.js';
+import type { Figures } from '@walship/load-generator';
 import type { Contender } from './contender.js';
 
 type Sample = Figures & { readonly peakMb?: number; readonly launchSeconds?: number };

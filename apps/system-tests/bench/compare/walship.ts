@@ -1,6 +1,5 @@
+import { peakMb, WORKLOADS, walshipPair } from '@walship/load-generator';
 import { freePort } from '@walship/testkit';
-import { peakMb, walshipPair } from '../../../cluster/src/bench/walship-pair.js';
-import { WORKLOADS } from '../../../cluster/src/bench/workloads.js';
 import { Testbed } from '../../src/testbed.js';
 import type { Contender } from './contender.js';
 

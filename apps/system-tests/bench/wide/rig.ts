@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import type { Database } from '@walship/client';
+import { peakMb } from '@walship/load-generator';
 import { measure, report } from '@walship/testkit';
-import { peakMb } from '../../../cluster/src/bench/walship-pair.js';
 import type { ClusterOptions, EmbeddedCoordinator } from '../../src/testbed.js';
 import { Testbed } from '../../src/testbed.js';
 

@@ -1,6 +1,6 @@
+import { isTransient } from '@walship/base';
 import { isWalshipError, type RegionLocation } from '@walship/client';
 import type { Random, TcpProxy } from '@walship/testkit';
-import { isTransient } from '@walship/wire-protocol';
 import { randomPrefix, TABLE } from './history.js';
 import type { Journal } from './journal.js';
 import { pause } from './pace.js';

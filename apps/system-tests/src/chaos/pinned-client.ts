@@ -1,6 +1,8 @@
+import { isWalshipError, messageOf } from '@walship/base';
+import { BlockBuilder, CellType, editEnd } from '@walship/cells';
 import { type RegionStatus, Row } from '@walship/client';
 import type { Random } from '@walship/testkit';
-import { BlockBuilder, CellType, Connection, editEnd, isWalshipError, messageOf } from '@walship/wire-protocol';
+import { Connection } from '@walship/wire-protocol';
 import type { Checkers } from './checkers.js';
 import { type History, randomPrefix, TABLE } from './history.js';
 import type { Journal } from './journal.js';

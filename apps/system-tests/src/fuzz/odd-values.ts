@@ -1,5 +1,5 @@
+import { NO_BYTES } from '@walship/cells';
 import type { Random } from '@walship/testkit';
-import { NO_BYTES } from '@walship/wire-protocol';
 import { latin1 } from './mutate.js';
 
 /** No text here is a cluster key, a URL or a server's name, so none can make a cluster dial. */

@@ -1,14 +1,6 @@
+import { BlockBuilder, CellType, type Compression, FOREVER, STAMP_OFFSET, type TableSchema } from '@walship/cells';
 import { TRIAL_FAMILIES, trialWrites } from '@walship/testkit';
-import {
-  BlockBuilder,
-  CellType,
-  type Compression,
-  type EditRecord,
-  FOREVER,
-  type LogRecord,
-  STAMP_OFFSET,
-  type TableSchema,
-} from '@walship/wire-protocol';
+import type { EditRecord, LogRecord } from '@walship/wire-protocol';
 import { latin1, type Vocabulary } from './mutate.js';
 
 export function schemaWith(compression: Compression): TableSchema {

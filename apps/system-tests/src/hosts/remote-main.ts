@@ -1,10 +1,7 @@
 // The far end of `startRemote`.
-import { ClusterUser } from './cluster-user.js';
-import { LogUser } from './log-user.js';
-import type { Request, Response } from './remote.js';
 
-const services = { ClusterUser, LogUser };
-export type Services = typeof services;
+import type { Request, Response } from './remote.js';
+import { type Services, services } from './services.js';
 
 const [name, args] = process.argv.slice(2);
 const service = Reflect.construct(services[name as keyof Services], JSON.parse(args));

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type { Host } from './host.js';
-import type { Services } from './remote-main.js';
+import type { Services } from './services.js';
 
 const MAIN = fileURLToPath(new URL('remote-main.ts', import.meta.url));
 const TSCONFIG = fileURLToPath(new URL('../../../../tsconfig.json', import.meta.url));

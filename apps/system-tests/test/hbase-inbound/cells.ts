@@ -1,6 +1,6 @@
+import type { Cell } from '@walship/cells';
 import type { Database } from '@walship/client';
 import { linesOf, type ModelCell } from '@walship/testkit';
-import type { Cell } from '@walship/wire-protocol';
 
 /** A put's value defaults to its timestamp. */
 export function cell(type: ModelCell['type'], column: string, timestamp: number, value = `${timestamp}`): ModelCell {

@@ -7,7 +7,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { Coordinator, encodeClusterId, parseClusterKey, Session } from '@walship/coord';
 import { HBASE_FOR_TESTS, HBASE_VERSION, HBaseDriver, scratchFolder, startHBase } from '@walship/testkit';
-import { encodeResponse, RequestReader } from '../../../../packages/hbase/src/protocol/frames.js';
+import { encodeResponse, RequestReader } from '../../../../packages/hbase-protocol/src/frames.js';
 import { cell } from './cells.js';
 
 const TABLE = 'shop:orders';

@@ -1,20 +1,21 @@
 import { connect, type Socket } from 'node:net';
+import { CellType } from '@walship/cells';
 import type { ModelRow } from '@walship/testkit';
-import { CellType, parseServerName } from '@walship/wire-protocol';
+import { parseServerName } from '@walship/wire-protocol';
 import { onTestFinished } from 'vitest';
 import {
   encodeOpening,
   encodeRequest,
   type Response,
   ResponseReader,
-} from '../../../../packages/hbase/src/protocol/frames.js';
-import { Codec, KeyValueWriter } from '../../../../packages/hbase/src/protocol/key-values.js';
+} from '../../../../packages/hbase-protocol/src/frames.js';
+import { Codec, KeyValueWriter } from '../../../../packages/hbase-protocol/src/key-values.js';
 import {
   ADMIN_SERVICE,
   REPLICATE_WAL_ENTRY,
   ReplicateRequest,
-} from '../../../../packages/hbase/src/protocol/replication-messages.js';
-import { uuidOf } from '../../../../packages/hbase/src/protocol/uuid.js';
+} from '../../../../packages/hbase-protocol/src/replication-messages.js';
+import { uuidOf } from '../../../../packages/hbase-protocol/src/uuid.js';
 
 export const HBASE_ID = 'aaaaaaaa-bbbb-4ccc-8ddd-eeeeeeeeeeee';
 export const OPENING = encodeOpening({ service: ADMIN_SERVICE, codec: Codec.withTags });

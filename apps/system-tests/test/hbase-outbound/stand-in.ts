@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { CellType } from '@walship/cells';
 import { encodeClusterId, parseClusterKey, Session } from '@walship/coord';
 import { hbaseModel, linesOf, type ModelCell, type ModelFamily, type ModelRow, Random } from '@walship/testkit';
-import { CellType } from '@walship/wire-protocol';
 import { onTestFinished } from 'vitest';
-import { ExceptionClass, exceptionOf } from '../../../../packages/hbase/src/protocol/exceptions.js';
+import { ExceptionClass, exceptionOf } from '../../../../packages/hbase-protocol/src/exceptions.js';
 import {
   encodeException,
   encodeResponse,
   type Request,
   RequestReader,
-} from '../../../../packages/hbase/src/protocol/frames.js';
-import { KeyValueCursor } from '../../../../packages/hbase/src/protocol/key-values.js';
-import { ReplicateRequest } from '../../../../packages/hbase/src/protocol/replication-messages.js';
-import { uuidText } from '../../../../packages/hbase/src/protocol/uuid.js';
+} from '../../../../packages/hbase-protocol/src/frames.js';
+import { KeyValueCursor } from '../../../../packages/hbase-protocol/src/key-values.js';
+import { ReplicateRequest } from '../../../../packages/hbase-protocol/src/replication-messages.js';
+import { uuidText } from '../../../../packages/hbase-protocol/src/uuid.js';
 
 const TYPES = new Map(Object.entries(CellType).map(([name, code]) => [code as number, name as ModelCell['type']]));
 

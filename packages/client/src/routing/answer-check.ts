@@ -1,4 +1,6 @@
-import { editEnd, firstCell, type MethodName, WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import { editEnd, firstCell } from '@walship/cells';
+import type { MethodName } from '@walship/wire-protocol';
 
 /** With its edits' lengths sound, every walk of a block ends within it, so the cells need no pass of their own. */
 export function checkAnswer(server: string, method: MethodName, body: Buffer): void {

@@ -1,4 +1,5 @@
-import { FRAME_BYTES_MAX, isWalshipError, printable, WalshipError } from '@walship/wire-protocol';
+import { isWalshipError, WalshipError } from '@walship/base';
+import { FRAME_BYTES_MAX, printable } from '@walship/cells';
 
 const KEY_BYTES_SHOWN = 200;
 

@@ -3,12 +3,12 @@ import {
   compareBytes,
   EDIT_HEADER_BYTES,
   editEnd,
-  type RegionLocation,
   rangeHoldsRow,
   rowLength,
   rowStart,
   type TableSchema,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { RegionLocation } from '@walship/wire-protocol';
 import { badRequest } from '../options.js';
 
 /** One region's part of a block. */

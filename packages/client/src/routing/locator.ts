@@ -1,4 +1,5 @@
-import { isWalshipError, type ResponseOf } from '@walship/wire-protocol';
+import { isWalshipError } from '@walship/base';
+import type { ResponseOf } from '@walship/wire-protocol';
 import { Layout } from './layout.js';
 
 /**

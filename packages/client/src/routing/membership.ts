@@ -1,3 +1,4 @@
+import { type ErrorCode, retry, WalshipError } from '@walship/base';
 import {
   type ClusterKey,
   type CoordErrorCode,
@@ -9,9 +10,9 @@ import {
   Session,
   type Watcher,
 } from '@walship/coord';
-import { type CredentialSource, type ErrorCode, retry, WalshipError } from '@walship/wire-protocol';
+import type { CredentialSource } from '@walship/wire-protocol';
 import { shown } from '../options.js';
-import { toWalshipError } from './errand.js';
+import { toWalshipError } from './retrying-call.js';
 
 const REFRESH_WAIT_MS_MAX = 1000;
 const REOPEN_PAUSE_MS_MAX = 1000;

@@ -1,16 +1,13 @@
-import type { WalshipError } from '@walship/wire-protocol';
+import { TIMER_MS_MAX, type WalshipError } from '@walship/base';
 import { type CallOptions, checkCallOptions } from '../options.js';
-import type { Errand, Interruption } from './errand.js';
-
-/** Node fires a longer timer at once. */
-const TIMER_MS_MAX = 2 ** 31 - 1;
+import type { Interruption, RetryingCall } from './retrying-call.js';
 
 /** A promise that a caller waits on, which a timeout, a signal or a close can end early. */
 export class Call<T> {
   readonly promise: Promise<T>;
   isSettled = false;
   /** The work that it waits for now. */
-  errand: Errand;
+  retrying: RetryingCall;
   // These belong to `OpenCalls`.
   owner: OpenCalls | undefined;
   previous: Call<unknown> | undefined;
@@ -21,8 +18,8 @@ export class Call<T> {
   #resolve!: (value: never) => void;
   #reject!: (error: WalshipError) => void;
 
-  constructor(errand: Errand) {
-    this.errand = errand;
+  constructor(retrying: RetryingCall) {
+    this.retrying = retrying;
     this.promise = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -40,7 +37,7 @@ export class Call<T> {
   }
 
   interrupt(interruption: Interruption): void {
-    this.reject(this.errand.interrupted(interruption));
+    this.reject(this.retrying.interrupted(interruption));
   }
 
   #settle(): void {

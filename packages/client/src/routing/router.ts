@@ -1,27 +1,24 @@
+import { Backoff, isTransient, isWalshipError, TIMER_MS_MAX, WalshipError } from '@walship/base';
 import type { Session } from '@walship/coord';
-import {
-  Backoff,
-  type Body,
-  type Channel,
-  type CredentialSource,
-  isTransient,
-  isWalshipError,
-  type MethodName,
-  type RegionLocation,
-  type Reply,
-  type RequestOf,
-  WalshipError,
+import type {
+  Body,
+  Channel,
+  CredentialSource,
+  MethodName,
+  RegionLocation,
+  Reply,
+  RequestOf,
 } from '@walship/wire-protocol';
 import { type RequestEvent, requestChannel, retryChannel, serversChannel } from '../diagnostics.js';
 import { type CallOptions, checkDuration } from '../options.js';
 import { checkAnswer } from './answer-check.js';
 import { credentialSource } from './credential-source.js';
-import { Errand, toWalshipError } from './errand.js';
 import type { Layout } from './layout.js';
-import { Link } from './link.js';
 import { Locator } from './locator.js';
 import { Membership } from './membership.js';
 import { Call, OpenCalls } from './open-calls.js';
+import { RetryingCall, toWalshipError } from './retrying-call.js';
+import { ServerConnection } from './server-connection.js';
 
 const TIMEOUT_MS = 60_000;
 const OPEN_TIMEOUT_MS_MAX = 10_000;
@@ -75,13 +72,13 @@ export interface ClusterOptions extends ConnectOptions {
 export class Router {
   readonly membership: Membership;
   readonly calls: OpenCalls;
-  readonly locator = new Locator((table) => this.sendToMaster(new Errand(), 'locate', { table }));
+  readonly locator = new Locator((table) => this.sendToMaster(new RetryingCall(), 'locate', { table }));
   readonly serverListeners = new Set<(servers: readonly string[]) => void>();
   readonly #local: ClusterOptions['local'];
   readonly #credential: CredentialSource;
   readonly #timeoutMs: number;
   readonly #silenceMs: number;
-  readonly #links = new Map<string, Link>();
+  readonly #links = new Map<string, ServerConnection>();
   #isDraining = false;
   #closing: Promise<void> | undefined;
 
@@ -91,8 +88,8 @@ export class Router {
     checkDuration(options.silenceMs, 'silenceMs');
     const router = new Router(key, timeoutMs, options);
     try {
-      await router.run({ signal, timeoutMs: Math.min(timeoutMs, OPEN_TIMEOUT_MS_MAX) }, (errand) => {
-        errand.waitingFor = `the coordinator at ${key}`;
+      await router.run({ signal, timeoutMs: Math.min(timeoutMs, OPEN_TIMEOUT_MS_MAX) }, (retrying) => {
+        retrying.waitingFor = `the coordinator at ${key}`;
         return router.membership.open();
       });
     } catch (error) {
@@ -109,30 +106,34 @@ export class Router {
     this.calls = new OpenCalls(timeoutMs);
     this.#local = local;
     this.#timeoutMs = timeoutMs;
-    this.#silenceMs = Math.min(silenceMs, 2 ** 31 - 1);
+    this.#silenceMs = Math.min(silenceMs, TIMER_MS_MAX);
   }
 
   /** Runs `work` under the caller's timeout and signal. Once the caller has its answer, `work` stops retrying. */
-  async run<T>(options: CallOptions, work: (errand: Errand) => Promise<T>, errand = new Errand()): Promise<T> {
+  async run<T>(
+    options: CallOptions,
+    work: (retrying: RetryingCall) => Promise<T>,
+    retrying = new RetryingCall(),
+  ): Promise<T> {
     this.#checkUsable();
-    const call = new Call<T>(errand);
+    const call = new Call<T>(retrying);
     this.calls.add(call, options);
     if (!call.isSettled) {
-      work(errand).then(
+      work(retrying).then(
         (value) => call.resolve(value),
-        (error) => call.reject(errand.failure(error)),
+        (error) => call.reject(retrying.failure(error)),
       );
     }
     try {
       return await call.promise;
     } finally {
-      errand.abandon();
+      retrying.abandon();
     }
   }
 
   /** One attempt. */
   async send<M extends MethodName>(
-    errand: Errand,
+    retrying: RetryingCall,
     server: string,
     method: M,
     request: RequestOf<M>,
@@ -140,7 +141,7 @@ export class Router {
   ): Promise<Reply<M>> {
     const changes = reads.has(method) ? 0 : 1;
     // Counted before the first await: from here on the request may leave, whatever its callers do.
-    errand.changesInFlight += changes;
+    retrying.changesInFlight += changes;
     try {
       const channel = this.#channel(server) ?? (await this.#channelToUnlisted(server));
       const reply = channel.call(method, request, body);
@@ -151,39 +152,43 @@ export class Router {
       const error = toWalshipError(thrown);
       if (error.kind !== 'unknown') throw error;
       if (!changes) throw new WalshipError(error.code, error.message, { kind: 'retryable', details: error.details });
-      errand.lostAnswer = true;
+      retrying.lostAnswer = true;
       throw error;
     } finally {
-      errand.changesInFlight -= changes;
+      retrying.changesInFlight -= changes;
     }
   }
 
-  async sendToMaster<M extends MethodName>(errand: Errand, method: M, request: RequestOf<M>): Promise<Reply<M>> {
+  async sendToMaster<M extends MethodName>(
+    retrying: RetryingCall,
+    method: M,
+    request: RequestOf<M>,
+  ): Promise<Reply<M>> {
     this.#checkUsable();
     const { master, key, isLive } = this.membership;
-    errand.waitingFor = `the master to answer ${method}`;
-    if (master) return this.send(errand, master, method, request);
+    retrying.waitingFor = `the master to answer ${method}`;
+    if (master) return this.send(retrying, master, method, request);
     const cause = isLive ? 'no region server has taken the role yet' : 'its coordinator does not answer';
     throw new WalshipError('NOT_MASTER', `The cluster at ${key} has no master: ${cause}.`);
   }
 
   sendToRegion<M extends MethodName>(
-    errand: Errand,
+    retrying: RetryingCall,
     table: string,
     { id, server, problem }: RegionLocation,
     method: M,
     request: Omit<RequestOf<M>, 'region'>,
     body?: Body,
   ): Promise<Reply<M>> {
-    errand.waitingFor = `region ${id} of table ${table} on ${server ?? 'no server'} to answer ${method}`;
-    if (server) return this.send(errand, server, method, { region: id, ...request } as RequestOf<M>, body);
+    retrying.waitingFor = `region ${id} of table ${table} on ${server ?? 'no server'} to answer ${method}`;
+    if (server) return this.send(retrying, server, method, { region: id, ...request } as RequestOf<M>, body);
     return Promise.reject(
       new WalshipError('NOT_SERVING', problem ?? `Region ${id} of table ${table} is between servers.`),
     );
   }
 
-  /** Repeats `attempt` through passing faults for as long as the errand is wanted. */
-  async persist<T>(errand: Errand, attempt: () => Promise<T>): Promise<T> {
+  /** Repeats `attempt` through passing faults for as long as the call is wanted. */
+  async persist<T>(retrying: RetryingCall, attempt: () => Promise<T>): Promise<T> {
     let backoff: Backoff | undefined;
     for (;;) {
       try {
@@ -191,27 +196,28 @@ export class Router {
       } catch (error) {
         // Skew needs a person to set a clock, and a write whose receipt is gone will never learn its outcome.
         if (isWalshipError(error, 'CLOCK_SKEW', 'RETRY_TOO_LATE')) throw error;
-        if (!isTransient(error) || !errand.isWanted) throw error;
+        if (!isTransient(error) || !retrying.isWanted) throw error;
         // The lists of servers are going stale, so waiting would not help.
         if (this.membership.refusal) throw this.membership.refusal;
-        errand.lastError = error as WalshipError;
+        retrying.lastError = error as WalshipError;
       }
-      if (retryChannel.hasSubscribers) retryChannel.publish({ waitingFor: errand.waitingFor, error: errand.lastError });
+      if (retryChannel.hasSubscribers)
+        retryChannel.publish({ waitingFor: retrying.waitingFor, error: retrying.lastError });
       if (backoff) await backoff.wait();
       else backoff = new Backoff(RETRY_PAUSES);
       this.#checkUsable();
-      if (!errand.isWanted) throw errand.lastError;
+      if (!retrying.isWanted) throw retrying.lastError;
     }
   }
 
   /** Like `persist`, with the table's layout, which is looked up again after each failure. */
-  persistOnTable<T>(errand: Errand, table: string, attempt: (layout: Layout) => Promise<T>): Promise<T> {
+  persistOnTable<T>(retrying: RetryingCall, table: string, attempt: (layout: Layout) => Promise<T>): Promise<T> {
     let tried: Layout | undefined;
-    return this.persist(errand, async () => {
+    return this.persist(retrying, async () => {
       let layout = this.locator.cached(table);
-      if (!layout || (layout === tried && errand.lastError?.code !== 'BUSY')) {
-        layout = await this.#relocate(errand, table, layout);
-        if (!errand.isWanted) throw new WalshipError('ABORTED', 'Nobody waits for this call any more.');
+      if (!layout || (layout === tried && retrying.lastError?.code !== 'BUSY')) {
+        layout = await this.#relocate(retrying, table, layout);
+        if (!retrying.isWanted) throw new WalshipError('ABORTED', 'Nobody waits for this call any more.');
       }
       tried = layout;
       return attempt(layout);
@@ -231,7 +237,7 @@ export class Router {
   /** Lets the calls in progress finish, for as long as `options` allow, and then closes. */
   async drainAndClose(options: CallOptions): Promise<void> {
     const patience = new OpenCalls(this.#timeoutMs);
-    const wait = new Call<void>(new Errand());
+    const wait = new Call<void>(new RetryingCall());
     patience.add(wait, options);
     this.#isDraining = true;
     void this.calls.drain().then(() => wait.resolve());
@@ -252,8 +258,8 @@ export class Router {
     if (this.membership.fault) throw this.membership.fault;
   }
 
-  async #relocate(errand: Errand, table: string, known: Layout | undefined): Promise<Layout> {
-    errand.waitingFor = `the master to locate table ${table}`;
+  async #relocate(retrying: RetryingCall, table: string, known: Layout | undefined): Promise<Layout> {
+    retrying.waitingFor = `the master to locate table ${table}`;
     const layout = await this.locator.lookUp(table).catch((error) => {
       if (known && isTransient(error)) return known;
       throw error;
@@ -267,7 +273,7 @@ export class Router {
     if (server === this.#local?.name) return this.#local;
     let link = this.#links.get(server);
     if (!link && (!this.membership.isLive || this.membership.servers.includes(server))) {
-      link = new Link(server, this.#silenceMs, this.#credential);
+      link = new ServerConnection(server, this.#silenceMs, this.#credential);
       this.#links.set(server, link);
     }
     return link;

@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { intersectRanges, type KeyRange, NO_BYTES, type ReadOptions } from '@walship/wire-protocol';
+import { intersectRanges, type KeyRange, NO_BYTES } from '@walship/cells';
+import type { ReadOptions } from '@walship/wire-protocol';
 import type { CallOptions } from '../options.js';
-import { Errand } from './errand.js';
 import { isAnswerTooLarge, rowTooLarge } from './large-row.js';
 import type { Layout } from './layout.js';
+import { RetryingCall } from './retrying-call.js';
 import type { Router } from './router.js';
 
 /** Pages start small, so that the first rows come at once and a scan that is left early has read little. */
@@ -28,7 +29,7 @@ export async function* scanPages(
   query: PageQuery,
   options: CallOptions,
 ): AsyncGenerator<Buffer, void, undefined> {
-  const cursor = new Cursor(router, table, query);
+  const cursor = new ScanPosition(router, table, query);
   let ahead = cursor.fetch(options);
   try {
     while (ahead) {
@@ -44,7 +45,7 @@ export async function* scanPages(
 }
 
 /** All that a scan has to remember. Servers keep nothing, so any of them can serve the next page. */
-class Cursor {
+class ScanPosition {
   readonly #router: Router;
   readonly #table: string;
   readonly #query: PageQuery;
@@ -53,7 +54,7 @@ class Cursor {
   #rowsLeft: number;
   #pageBytes = FIRST_PAGE_BYTES;
   #filterState: readonly number[] | undefined;
-  #errand: Errand | undefined;
+  #retrying: RetryingCall | undefined;
 
   constructor(router: Router, table: string, query: PageQuery) {
     const { start = NO_BYTES, stop = NO_BYTES, rowsMax = Infinity } = query;
@@ -69,11 +70,11 @@ class Cursor {
     const range = this.#range;
     if (!range || this.#rowsLeft <= 0) return undefined;
     const router = this.#router;
-    this.#errand = new Errand();
+    this.#retrying = new RetryingCall();
     const page = router.run(
       options,
-      (errand) => router.persistOnTable(errand, this.#table, (layout) => this.#read(errand, layout, range)),
-      this.#errand,
+      (retrying) => router.persistOnTable(retrying, this.#table, (layout) => this.#read(retrying, layout, range)),
+      this.#retrying,
     );
     // The reader meets a failure when it gets to this page, if it ever does.
     page.catch(() => {});
@@ -81,14 +82,14 @@ class Cursor {
   }
 
   abandon(): void {
-    this.#errand?.abandon();
+    this.#retrying?.abandon();
   }
 
-  async #read(errand: Errand, layout: Layout, range: KeyRange): Promise<Buffer> {
+  async #read(retrying: RetryingCall, layout: Layout, range: KeyRange): Promise<Buffer> {
     const { reversed, options, bytesMax = this.#pageBytes } = this.#query;
     const region = reversed ? layout.regionBelow(range.stop) : layout.regionAt(range.start);
     const asked = intersectRanges(range, region) as KeyRange;
-    const answer = this.#router.sendToRegion(errand, this.#table, region, 'scan', {
+    const answer = this.#router.sendToRegion(retrying, this.#table, region, 'scan', {
       ...asked,
       reversed,
       rowsMax: this.#rowsLeft === Infinity ? undefined : this.#rowsLeft,

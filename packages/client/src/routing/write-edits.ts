@@ -1,6 +1,7 @@
-import type { LogMark, RegionLocation, TableSchema, WriteRequest } from '@walship/wire-protocol';
-import type { Errand } from './errand.js';
+import type { TableSchema } from '@walship/cells';
+import type { LogMark, RegionLocation, WriteRequest } from '@walship/wire-protocol';
 import type { Layout } from './layout.js';
+import type { RetryingCall } from './retrying-call.js';
 import type { Router } from './router.js';
 
 /** Blocks for one region share a request up to this size. */
@@ -15,25 +16,25 @@ interface Load {
 /** Stamps settle the order of replicated edits and make repeats harmless, so all requests leave at once. */
 export async function writeEdits(
   router: Router,
-  errand: Errand,
+  retrying: RetryingCall,
   table: string,
   blocks: readonly Buffer[],
   request: Pick<WriteRequest, 'path' | 'copied'>,
   hooks: { readonly check?: (schema: TableSchema) => void; readonly onMark?: (mark: LogMark) => void },
   regionId = '',
 ): Promise<void> {
-  const loads = await router.persistOnTable(errand, table, async (layout) => {
+  const loads = await router.persistOnTable(retrying, table, async (layout) => {
     hooks.check?.(layout.schema);
     const region = layout.regionById(regionId);
     const cut = region ? [{ region, blocks }] : loadsOf(layout, blocks);
     if (cut.length !== 1) return cut;
-    const { mark } = await router.sendToRegion(errand, table, cut[0].region, 'write', request, cut[0].blocks);
+    const { mark } = await router.sendToRegion(retrying, table, cut[0].region, 'write', request, cut[0].blocks);
     if (mark) hooks.onMark?.(mark);
     return [];
   });
   if (loads.length === 0) return;
   await Promise.all(
-    loads.map((load) => writeEdits(router, errand, table, load.blocks, request, hooks, load.region.id)),
+    loads.map((load) => writeEdits(router, retrying, table, load.blocks, request, hooks, load.region.id)),
   );
 }
 

@@ -1,4 +1,4 @@
-import { type ErrorKind, WalshipError } from '@walship/wire-protocol';
+import { type ErrorKind, WalshipError } from '@walship/base';
 
 export interface BatchFailure {
   /** The mutation's position in the batch, or among all that a writer has accepted. */

@@ -1,24 +1,24 @@
-import type { WalshipError } from '@walship/wire-protocol';
-import type { Errand, Interruption } from '../routing/errand.js';
+import type { WalshipError } from '@walship/base';
 import { Call } from '../routing/open-calls.js';
+import type { Interruption, RetryingCall } from '../routing/retrying-call.js';
 import type { BatchFailure } from './batch-error.js';
 import type { Row } from './row.js';
 
 /** A row read, the cells that an increment or append left, or `false` where a condition failed. */
 export type Outcome = Row | false | undefined;
 
-/** Whoever waits for items that travel in parcels. `item` tells a batch's items apart. */
+/** Whoever waits for items that travel in multi requests. `item` tells a batch's items apart. */
 export interface Caller {
   readonly isSettled: boolean;
-  /** The item now travels with `errand`. */
-  follow(item: number, errand: Errand): void;
+  /** The item now travels with `retrying`. */
+  follow(item: number, retrying: RetryingCall): void;
   succeed(item: number, outcome: Outcome): void;
   fail(item: number, error: WalshipError): void;
 }
 
 export class SingleCall extends Call<Outcome> implements Caller {
-  follow(_item: number, errand: Errand): void {
-    this.errand = errand;
+  follow(_item: number, retrying: RetryingCall): void {
+    this.retrying = retrying;
   }
 
   succeed(_item: number, outcome: Outcome): void {
@@ -33,25 +33,25 @@ export class SingleCall extends Call<Outcome> implements Caller {
 /** Many writes behind one promise, which resolves to those that failed. */
 export class BatchCall extends Call<BatchFailure[]> implements Caller {
   /** What each item travels with, until it is done. */
-  readonly #errands: (Errand | undefined)[] = [];
+  readonly #retryingCalls: (RetryingCall | undefined)[] = [];
   readonly #failures: BatchFailure[] = [];
   /** The items not yet done, and one more until `end`. */
   #open = 1;
 
   /** The index of the next item. */
   get length(): number {
-    return this.#errands.length;
+    return this.#retryingCalls.length;
   }
 
-  follow(item: number, errand: Errand): void {
-    if (item === this.#errands.length) this.#open++;
-    this.#errands[item] = errand;
+  follow(item: number, retrying: RetryingCall): void {
+    if (item === this.#retryingCalls.length) this.#open++;
+    this.#retryingCalls[item] = retrying;
   }
 
   /** Counts an item that could not be encoded. */
   refuse(error: WalshipError): void {
-    this.#failures.push({ index: this.#errands.length, error });
-    this.#errands.push(undefined);
+    this.#failures.push({ index: this.#retryingCalls.length, error });
+    this.#retryingCalls.push(undefined);
   }
 
   /** No more items will be added. */
@@ -60,7 +60,7 @@ export class BatchCall extends Call<BatchFailure[]> implements Caller {
   }
 
   succeed(item: number): void {
-    this.#errands[item] = undefined;
+    this.#retryingCalls[item] = undefined;
     this.end();
   }
 
@@ -75,11 +75,11 @@ export class BatchCall extends Call<BatchFailure[]> implements Caller {
       super.interrupt(interruption);
       return;
     }
-    const errors = new Map<Errand, WalshipError>();
-    for (const [index, errand] of this.#errands.entries()) {
-      if (!errand) continue;
-      const error = errors.get(errand) ?? errand.interrupted(interruption);
-      errors.set(errand, error);
+    const errors = new Map<RetryingCall, WalshipError>();
+    for (const [index, retrying] of this.#retryingCalls.entries()) {
+      if (!retrying) continue;
+      const error = errors.get(retrying) ?? retrying.interrupted(interruption);
+      errors.set(retrying, error);
       this.#failures.push({ index, error });
     }
     this.resolve(this.#failures);
@@ -91,14 +91,14 @@ export class ManyRowsCall extends Call<(Row | undefined)[]> implements Caller {
   readonly #rows: (Row | undefined)[];
   #open: number;
 
-  constructor(errand: Errand, count: number) {
-    super(errand);
+  constructor(retrying: RetryingCall, count: number) {
+    super(retrying);
     this.#rows = new Array(count).fill(undefined);
     this.#open = count;
   }
 
-  follow(_item: number, errand: Errand): void {
-    this.errand = errand;
+  follow(_item: number, retrying: RetryingCall): void {
+    this.retrying = retrying;
   }
 
   succeed(item: number, outcome: Outcome): void {

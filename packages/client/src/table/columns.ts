@@ -1,4 +1,4 @@
-import { type Bytes, toBuffer } from '@walship/wire-protocol';
+import { type Bytes, toBuffer } from '@walship/cells';
 import { badRequest, checkKeys, isRecord, shown } from '../options.js';
 
 /** `'family:qualifier'`, or its parts where the qualifier is binary. Without a qualifier it names the whole family. */

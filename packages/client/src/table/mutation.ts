@@ -1,4 +1,5 @@
-import { type BlockBuilder, type Bytes, CellType, type CompareOperator, type Condition } from '@walship/wire-protocol';
+import { type BlockBuilder, type Bytes, CellType } from '@walship/cells';
+import type { CompareOperator, Condition } from '@walship/wire-protocol';
 import { badRequest, checkKeys, isRecord, shown } from '../options.js';
 import { bytesOf, type ColumnName, checkColumnList, parseColumn, parseOneColumn } from './columns.js';
 
@@ -144,7 +145,7 @@ function encodeDelete(
   }
 }
 
-/** The parcel that takes it fills in `edit`. */
+/** The request that takes it fills in `edit`. */
 export function conditionOf(check: Check): Condition {
   checkKeys(check, ['column', 'operator', 'value'], 'a check');
   const { column, operator = '=', value } = check;

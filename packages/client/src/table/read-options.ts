@@ -1,13 +1,5 @@
-import {
-  type Bytes,
-  type Column,
-  intersectRanges,
-  type KeyRange,
-  keyAfter,
-  NO_BYTES,
-  prefixRange,
-  type ReadOptions,
-} from '@walship/wire-protocol';
+import { type Bytes, intersectRanges, type KeyRange, keyAfter, NO_BYTES, prefixRange } from '@walship/cells';
+import type { Column, ReadOptions } from '@walship/wire-protocol';
 import { badRequest, CALL_KEYS, type CallOptions, checkFlag, checkWhole, shown } from '../options.js';
 import type { PageQuery } from '../routing/scan-pages.js';
 import { bytesOf, type ColumnName, checkColumnList, parseColumn } from './columns.js';

@@ -1,4 +1,4 @@
-import { editEnd, hashBytes, rowLength, rowStart } from '@walship/wire-protocol';
+import { editEnd, hashBytes, rowLength, rowStart } from '@walship/cells';
 
 /** The rows of a block, as a set of hashes. It may find a shared row where there is none, and never misses one. */
 export class RowHashes {

@@ -1,20 +1,11 @@
-import {
-  BlockBuilder,
-  type Bytes,
-  editEnd,
-  firstCell,
-  isWalshipError,
-  packEnvelope,
-  type ReadOptions,
-  type RegionLocation,
-  rowOf,
-  WalshipError,
-} from '@walship/wire-protocol';
-import { toWalshipError } from '../routing/errand.js';
+import { isWalshipError, WalshipError } from '@walship/base';
+import { BlockBuilder, type Bytes, editEnd, firstCell, rowOf } from '@walship/cells';
+import { packEnvelope, type ReadOptions, type RegionLocation } from '@walship/wire-protocol';
 import { isAnswerTooLarge, rowTooLarge } from '../routing/large-row.js';
+import { toWalshipError } from '../routing/retrying-call.js';
 import type { Router } from '../routing/router.js';
 import type { Caller } from './callers.js';
-import { DELIVERED, deliver, Parcel } from './parcel.js';
+import { DELIVERED, deliver, MultiRequest } from './multi-request.js';
 import { Row } from './row.js';
 
 const REQUEST_BYTES_MAX = 64 * 1024;
@@ -24,7 +15,7 @@ const REQUEST_ROWS = 32;
 interface Gathering {
   readonly options: ReadOptions | undefined;
   readonly builder: BlockBuilder;
-  parcel: Parcel;
+  multi: MultiRequest;
 }
 
 /** Gathers one tick's gets of a table, so that those with equal options share a request to each server. */
@@ -45,7 +36,7 @@ export class RowReader {
     let gathering = this.#gatherings.get(key);
     if (!gathering) {
       if (this.#gatherings.size === 0) process.nextTick(this.#sendAll);
-      gathering = { options, builder: new BlockBuilder(2048), parcel: new Parcel() };
+      gathering = { options, builder: new BlockBuilder(2048), multi: new MultiRequest() };
       this.#gatherings.set(key, gathering);
     }
     return gathering;
@@ -61,11 +52,11 @@ export class RowReader {
       builder.truncate(start);
       throw error;
     }
-    gathering.parcel.claim(caller, item);
-    const rows = gathering.parcel.callers.length;
+    gathering.multi.claim(caller, item);
+    const rows = gathering.multi.callers.length;
     if (builder.length < REQUEST_BYTES_MAX && rows < Math.max(REQUEST_ROWS, this.#rowsInFlight)) return;
     this.#send(gathering);
-    gathering.parcel = new Parcel();
+    gathering.multi = new MultiRequest();
   }
 
   readonly #sendAll = (): void => {
@@ -75,44 +66,44 @@ export class RowReader {
     for (const gathering of gatherings) if (gathering.builder.length > 0) this.#send(gathering);
   };
 
-  #send({ options, builder, parcel }: Gathering): void {
-    parcel.block = builder.finish();
+  #send({ options, builder, multi }: Gathering): void {
+    multi.block = builder.finish();
     const layout = this.#router.locator.cached(this.#table);
-    if (layout && layout.regions.length > 1 && parcel.callers.length > 1) {
-      for (const part of parcel.cut(layout, true)) void this.#deliver(part, options, layout.regionById(part.regionId));
-    } else void this.#deliver(parcel, options);
+    if (layout && layout.regions.length > 1 && multi.callers.length > 1) {
+      for (const part of multi.cut(layout, true)) void this.#deliver(part, options, layout.regionById(part.regionId));
+    } else void this.#deliver(multi, options);
   }
 
   /** With `first`, its server is asked once for the rows of all its regions. What that leaves goes region by region. */
-  async #deliver(parcel: Parcel, options: ReadOptions | undefined, first?: RegionLocation): Promise<void> {
-    let rest: readonly Parcel[] = [parcel];
+  async #deliver(multi: MultiRequest, options: ReadOptions | undefined, first?: RegionLocation): Promise<void> {
+    let rest: readonly MultiRequest[] = [multi];
     try {
-      if (first) rest = await this.#exchange(parcel, first, options, true);
+      if (first) rest = await this.#exchange(multi, first, options, true);
     } catch (error) {
-      parcel.lastError = toWalshipError(error);
+      multi.lastError = toWalshipError(error);
     }
-    parcel.regionId = '';
+    multi.regionId = '';
     if (rest.length > 0)
-      await deliver(this.#router, this.#table, parcel, (part, region) => this.#exchange(part, region, options));
+      await deliver(this.#router, this.#table, multi, (part, region) => this.#exchange(part, region, options));
   }
 
   async #exchange(
-    parcel: Parcel,
+    multi: MultiRequest,
     region: RegionLocation,
     options?: ReadOptions,
     across?: true,
-  ): Promise<readonly Parcel[]> {
-    const { callers, items, block } = parcel;
+  ): Promise<readonly MultiRequest[]> {
+    const { callers, items, block } = multi;
     let answer: { rows: number; body: Buffer };
     this.#rowsInFlight += callers.length;
     try {
-      answer = await this.#router.sendToRegion(parcel, this.#table, region, 'get', { options, across }, block);
+      answer = await this.#router.sendToRegion(multi, this.#table, region, 'get', { options, across }, block);
     } catch (error) {
       // A server puts a damaged row first in its answer, as it does a large one, so the others may still be read.
-      if (isWalshipError(error) && error.details.fault) callers[0].fail(items[0], parcel.failure(error));
+      if (isWalshipError(error) && error.details.fault) callers[0].fail(items[0], multi.failure(error));
       else if (isAnswerTooLarge(error)) callers[0].fail(items[0], rowTooLarge(this.#table, rowOf(block, 0), error));
       else throw error;
-      return restOf(parcel, 1);
+      return restOf(multi, 1);
     } finally {
       this.#rowsInFlight -= callers.length;
     }
@@ -123,12 +114,12 @@ export class RowReader {
       callers[index].succeed(items[index], firstCell(body, edit) < end ? new Row(body, edit) : undefined);
       edit = end;
     }
-    return restOf(parcel, rows);
+    return restOf(multi, rows);
   }
 }
 
-function restOf(parcel: Parcel, settledRows: number): readonly Parcel[] {
-  if (settledRows === parcel.callers.length) return DELIVERED;
-  parcel.retain((index) => index >= settledRows);
-  return [parcel];
+function restOf(multi: MultiRequest, settledRows: number): readonly MultiRequest[] {
+  if (settledRows === multi.callers.length) return DELIVERED;
+  multi.retain((index) => index >= settledRows);
+  return [multi];
 }

@@ -1,3 +1,4 @@
+import { WalshipError } from '@walship/base';
 import {
   type Bytes,
   type Cell,
@@ -18,8 +19,7 @@ import {
   rowOf,
   rowStart,
   valueStart,
-  WalshipError,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 import { bytesOf, type ColumnName, parseOneColumn } from './columns.js';
 
 const COUNTER_BYTES = 8;

@@ -1,4 +1,4 @@
-import { editEnd, NO_BYTES } from '@walship/wire-protocol';
+import { editEnd, NO_BYTES } from '@walship/cells';
 import { Row } from './row.js';
 
 /** Rows in key order, read as they are consumed. Nothing is sent until it is iterated, and each iteration starts anew. */

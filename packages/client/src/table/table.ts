@@ -1,4 +1,5 @@
-import { type Bytes, type Condition, editEnd, type ReadOptions } from '@walship/wire-protocol';
+import { type Bytes, editEnd } from '@walship/cells';
+import type { Condition, ReadOptions } from '@walship/wire-protocol';
 import {
   badRequest,
   CALL_KEYS,
@@ -9,8 +10,8 @@ import {
   NO_OPTIONS,
   shown,
 } from '../options.js';
-import { Errand, toWalshipError } from '../routing/errand.js';
 import { aborted, type Call } from '../routing/open-calls.js';
+import { RetryingCall, toWalshipError } from '../routing/retrying-call.js';
 import type { Router } from '../routing/router.js';
 import { type PageQuery, scanPages } from '../routing/scan-pages.js';
 import { BatchError } from './batch-error.js';
@@ -51,8 +52,8 @@ export class Table {
   readonly #router: Router;
   readonly #writes: WriteQueue;
   readonly #reads: RowReader;
-  /** What a call waits for until it is in a parcel. */
-  readonly #unsent = new Errand();
+  /** What a call waits for until it is in a request. */
+  readonly #unsent = new RetryingCall();
 
   /** Use `db.table(name)`. */
   constructor(router: Router, nonces: Nonces, name: string) {

@@ -1,51 +1,44 @@
-import {
-  CellType,
-  cellEnd,
-  cellType,
-  editEnd,
-  firstCell,
-  isWalshipError,
-  type Reply,
-  WalshipError,
-} from '@walship/wire-protocol';
+import { isWalshipError, WalshipError } from '@walship/base';
+import { CellType, cellEnd, cellType, editEnd, firstCell } from '@walship/cells';
+import type { Reply } from '@walship/wire-protocol';
 import type { Router } from '../routing/router.js';
 import type { Outcome } from './callers.js';
+import { DELIVERED, deliver, type MultiRequest } from './multi-request.js';
 import type { Nonces } from './nonces.js';
-import { DELIVERED, deliver, type Parcel } from './parcel.js';
 import { Row } from './row.js';
 
-/** Applies a parcel's edits exactly once, and tells each caller its outcome. Never rejects. */
-export async function deliverWrites(router: Router, nonces: Nonces, table: string, whole: Parcel): Promise<void> {
+/** Applies a request's edits exactly once, and tells each caller its outcome. Never rejects. */
+export async function deliverWrites(router: Router, nonces: Nonces, table: string, whole: MultiRequest): Promise<void> {
   const opened = new Set<number>();
-  await deliver(router, table, whole, async (parcel, region, { schema: { incarnation } }) => {
+  await deliver(router, table, whole, async (multi, region, { schema: { incarnation } }) => {
     // A truncated table may put parts that shared a nonce in one region, which would take the second for a repeat.
-    if (parcel.nonce?.incarnation !== incarnation)
-      parcel.nonce = { write: nonces.open(), incarnation, firstSentMs: Date.now() };
-    const { write, firstSentMs } = parcel.nonce;
+    if (multi.nonce?.incarnation !== incarnation)
+      multi.nonce = { write: nonces.open(), incarnation, firstSentMs: Date.now() };
+    const { write, firstSentMs } = multi.nonce;
     opened.add(write);
     try {
       // By the wall clock, which also runs while this machine is suspended.
-      const firstSentAgoMs = parcel.lostAnswer ? Math.max(0, Date.now() - firstSentMs) : undefined;
-      const request = { nonce: nonces.nonceOf(write), firstSentAgoMs, conditions: parcel.conditions };
-      settle(parcel, await router.sendToRegion(parcel, table, region, 'write', request, parcel.block));
+      const firstSentAgoMs = multi.lostAnswer ? Math.max(0, Date.now() - firstSentMs) : undefined;
+      const request = { nonce: nonces.nonceOf(write), firstSentAgoMs, conditions: multi.conditions };
+      settle(multi, await router.sendToRegion(multi, table, region, 'write', request, multi.block));
       return DELIVERED;
     } catch (error) {
       // No server holds a receipt for it. A new number cannot fall behind what the region still remembers.
-      if (!parcel.lostAnswer) {
-        parcel.nonce = undefined;
+      if (!multi.lostAnswer) {
+        multi.nonce = undefined;
         opened.delete(write);
         nonces.close(write);
       }
       const isRefusal = isWalshipError(error) && (error.kind === 'invalid' || error.details.fault !== undefined);
-      if (!isRefusal || !dropFaulty(parcel, error)) throw error;
-      parcel.nonce = undefined;
-      return [parcel];
+      if (!isRefusal || !dropFaulty(multi, error)) throw error;
+      multi.nonce = undefined;
+      return [multi];
     }
   });
   for (const write of opened) nonces.close(write);
 }
 
-function settle({ callers, items, block }: Parcel, { skipped, body }: Reply<'write'>): void {
+function settle({ callers, items, block }: MultiRequest, { skipped, body }: Reply<'write'>): void {
   if (body.length === 0 && !skipped?.length) {
     for (let index = 0; index < callers.length; index++) callers[index].succeed(items[index], undefined);
     return;
@@ -72,12 +65,12 @@ function hasResult(block: Buffer, edit: number): boolean {
 }
 
 /** Fails the edits that `error` blames, and keeps the rest. False if it blames none. */
-function dropFaulty(parcel: Parcel, { code, message, details: { edits, ...details } }: WalshipError): boolean {
-  const { callers, items } = parcel;
+function dropFaulty(multi: MultiRequest, { code, message, details: { edits, ...details } }: WalshipError): boolean {
+  const { callers, items } = multi;
   const faulty = new Set(edits?.filter((index) => index in callers));
   if (faulty.size === 0) return false;
-  const error = parcel.failure(new WalshipError(code, message, { details }));
+  const error = multi.failure(new WalshipError(code, message, { details }));
   for (const index of faulty) callers[index].fail(items[index], error);
-  parcel.retain((index) => !faulty.has(index));
+  multi.retain((index) => !faulty.has(index));
   return true;
 }

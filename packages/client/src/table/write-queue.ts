@@ -1,17 +1,11 @@
-import {
-  BlockBuilder,
-  type Bytes,
-  type Condition,
-  intersectRanges,
-  type KeyRange,
-  NO_BYTES,
-} from '@walship/wire-protocol';
+import { BlockBuilder, type Bytes, intersectRanges, type KeyRange, NO_BYTES } from '@walship/cells';
+import type { Condition } from '@walship/wire-protocol';
 import type { Layout } from '../routing/layout.js';
 import type { Router } from '../routing/router.js';
 import type { Caller } from './callers.js';
-import { Lane } from './lane.js';
 import { type Change, encodeChange } from './mutation.js';
 import type { Nonces } from './nonces.js';
+import { RegionQueue } from './region-queue.js';
 import { deliverWrites } from './write-delivery.js';
 
 /** All of one client's writes to one table. Each is encoded once, straight into the request for its region. */
@@ -21,29 +15,29 @@ export class WriteQueue {
   readonly #table: string;
   readonly #rowScratch = new BlockBuilder();
   #layout: Layout | undefined;
-  /** One for each region of `#layout`. Until the table is located, one lane takes every row. */
-  #lanes: Lane[] = [];
+  /** One for each region of `#layout`. Until the table is located, one queue takes every row. */
+  #regionQueues: RegionQueue[] = [];
 
   constructor(router: Router, nonces: Nonces, table: string) {
     this.#router = router;
     this.#nonces = nonces;
     this.#table = table;
-    this.#lanes = [this.#newLane('', { start: NO_BYTES, stop: NO_BYTES })];
+    this.#regionQueues = [this.#newLane('', { start: NO_BYTES, stop: NO_BYTES })];
   }
 
   /** Takes up what has been learnt of the table's regions. Once before each run of `add` is enough. */
   align(): void {
     const layout = this.#router.locator.cached(this.#table);
     if (!layout || layout === this.#layout) return;
-    const byRegion = new Map(this.#lanes.map((lane) => [lane.regionId, lane]));
-    this.#lanes = layout.regions.map((region) => byRegion.get(region.id) ?? this.#newLane(region.id, region));
+    const byRegion = new Map(this.#regionQueues.map((regionQueue) => [regionQueue.regionId, regionQueue]));
+    this.#regionQueues = layout.regions.map((region) => byRegion.get(region.id) ?? this.#newLane(region.id, region));
     this.#layout = layout;
   }
 
   /** Returns the encoded size. If it throws, nothing was queued. */
   add(row: Bytes, change: Change, caller: Caller, item: number, condition?: Condition): number {
-    const lane = this.#lanes.length === 1 ? this.#lanes[0] : this.#laneOf(row);
-    const { builder, parcel } = lane;
+    const regionQueue = this.#regionQueues.length === 1 ? this.#regionQueues[0] : this.#laneOf(row);
+    const { builder, multi } = regionQueue;
     const start = builder.length;
     try {
       builder.beginEdit(row);
@@ -54,24 +48,24 @@ export class WriteQueue {
       throw error;
     }
     const bytes = builder.length - start;
-    parcel.claim(caller, item, condition);
-    lane.added();
+    multi.claim(caller, item, condition);
+    regionQueue.added();
     return bytes;
   }
 
-  #laneOf(row: Bytes): Lane {
+  #laneOf(row: Bytes): RegionQueue {
     const layout = this.#layout as Layout;
-    if (row instanceof Uint8Array) return this.#lanes[layout.indexOfKey(row, 0, row.length)];
+    if (row instanceof Uint8Array) return this.#regionQueues[layout.indexOfKey(row, 0, row.length)];
     const scratch = this.#rowScratch;
     scratch.truncate(0);
     scratch.beginEdit(row);
-    return this.#lanes[layout.indexOfRow(scratch.buffer, 0)];
+    return this.#regionQueues[layout.indexOfRow(scratch.buffer, 0)];
   }
 
-  #newLane(regionId: string, range: KeyRange): Lane {
-    const former = this.#lanes.filter((lane) => intersectRanges(lane.range, range));
-    return new Lane(regionId, range, former, (parcel) =>
-      deliverWrites(this.#router, this.#nonces, this.#table, parcel),
+  #newLane(regionId: string, range: KeyRange): RegionQueue {
+    const former = this.#regionQueues.filter((regionQueue) => intersectRanges(regionQueue.range, range));
+    return new RegionQueue(regionId, range, former, (multi) =>
+      deliverWrites(this.#router, this.#nonces, this.#table, multi),
     );
   }
 }

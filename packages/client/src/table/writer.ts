@@ -1,6 +1,7 @@
-import { type Bytes, WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import type { Bytes } from '@walship/cells';
 import { type CallOptions, checkOptions, NO_OPTIONS } from '../options.js';
-import { toWalshipError } from '../routing/errand.js';
+import { toWalshipError } from '../routing/retrying-call.js';
 import { BatchError, type BatchFailure } from './batch-error.js';
 import type { BatchCall } from './callers.js';
 import type { ColumnName } from './columns.js';

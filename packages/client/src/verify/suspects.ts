@@ -12,7 +12,7 @@ interface Suspect {
 }
 
 /** Decides about rows that the first pass found different, repairs them if that is wanted, and counts them. */
-export async function settleSuspects(run: Run, compared: ComparedTable, keys: readonly Buffer[]): Promise<void> {
+export async function recheckSuspects(run: Run, compared: ComparedTable, keys: readonly Buffer[]): Promise<void> {
   let { bad, doubt } = await confirm(
     run,
     compared,

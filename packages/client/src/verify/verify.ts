@@ -1,18 +1,19 @@
 import { setMaxListeners } from 'node:events';
-import { type ComparedTable, type KeyRange, type Reply, type ServerStatus, WalshipError } from '@walship/wire-protocol';
+import { TIMER_MS_MAX, WalshipError } from '@walship/base';
+import type { KeyRange } from '@walship/cells';
+import type { ComparedTable, Reply, ServerStatus } from '@walship/wire-protocol';
 import type { Cluster } from '../cluster.js';
 import { badRequest, CALL_KEYS, type CallOptions, checkCallOptions, checkFlag, checkOptions } from '../options.js';
 import { withNotes } from './notes.js';
 import type { VerifyOptions, VerifyReport } from './report.js';
 import { Run } from './run.js';
-import { settleSuspects } from './suspects.js';
+import { recheckSuspects } from './suspects.js';
 
 const RANGES_PER_SERVER = 2;
 const RANGES_AT_ONCE_MAX = 32;
 /** Suspects are gathered up to either limit, so that many of them share each wait for replication. */
 const SUSPECTS_MAX = 10_000;
 const SUSPECT_BYTES_MAX = 1024 * 1024;
-const TIMER_MS_MAX = 2 ** 31 - 1;
 
 type StatusReader = (options: CallOptions) => Promise<{ readonly servers: readonly ServerStatus[] }>;
 
@@ -117,7 +118,7 @@ async function compare(run: Run, { compared, start: first, stop, bytes }: Task, 
     suspects = suspects.concat(reply.suspects);
     for (const key of reply.suspects) suspectBytes += key.length;
     if (!start || suspects.length >= SUSPECTS_MAX || suspectBytes >= SUSPECT_BYTES_MAX) {
-      await settleSuspects(run, compared, suspects);
+      await recheckSuspects(run, compared, suspects);
       [suspects, suspectBytes] = [[], 0];
     }
     bytesRead += reply.bytesRead;

@@ -1,11 +1,10 @@
-import { backoffMs } from '../backoff.js';
+import { backoffMs, type Deferred, deferred } from '@walship/base';
 import { type Address, formatAddress } from '../cluster-key.js';
-import { type Deferred, deferred } from '../deferred.js';
 import { CoordError, isCoordError } from '../errors.js';
 import { type Instant, now } from '../instant.js';
 import { type Reader, Writer } from '../protocol/jute.js';
 import { Opcode, PASSWORD_BYTES, REQUEST_BYTES_MAX, Status, Xid } from '../protocol/messages.js';
-import { type Credentials, type Handshake, HangUp, Link } from './link.js';
+import { ClientSocket, type Credentials, type Handshake, HangUp } from './client-socket.js';
 import { authFrame, type Login } from './login.js';
 import { Watches } from './watches.js';
 
@@ -65,7 +64,7 @@ export class Channel {
   readonly #getLogin: SessionOptions['login'];
   #login: Login | undefined;
   #handshake: Handshake;
-  #link: Link | undefined;
+  #link: ClientSocket | undefined;
   #linkedAt: Instant | undefined;
   #opening: Deferred | undefined;
   #closing: Promise<void> | undefined;
@@ -152,6 +151,7 @@ export class Channel {
     // The farewell is still corked here, so nobody can believe in the session once the server has let it go.
     this.#end.abort(reason);
     const timer = setTimeout(() => this.#finish(reason), CLOSE_WAIT_MS_MAX);
+    // If the server never hears it, the session times out.
     await farewell?.catch(() => {});
     clearTimeout(timer);
     this.#finish(reason);
@@ -171,7 +171,7 @@ export class Channel {
     const budgetMs = Math.min(this.#connectTimeoutMs, this.#opening ? Infinity : this.#handshake.timeoutMs);
     const isProbe = this.#needsProbe(address);
     const offer = { ...this.#handshake, lastZxid: isProbe ? 0 : this.#lastZxid, login: this.#login };
-    this.#link = new Link(address, offer, budgetMs / this.#hosts.length, {
+    this.#link = new ClientSocket(address, offer, budgetMs / this.#hosts.length, {
       onHandshake: (answer) => (isProbe ? this.#endProbe(answer) : this.#resume(answer, dialledAt, offer.login)),
       onFrame: (frame) => this.#receive(frame),
       onDrop: (cause, wasRefused) => this.#recover(address, cause, wasRefused),
@@ -280,7 +280,7 @@ export class Channel {
     this.#settleInFlight((call) => (isCoordError(cause) ? call.reject(cause) : this.#hold(call)));
     const rounds = Math.floor(this.#failureCount++ / this.#hosts.length);
     const capMs = Math.min(RECONNECT_BACKOFF_MS_MAX, this.#handshake.timeoutMs / 10);
-    this.#retry = setTimeout(() => this.#dial(), backoffMs(rounds, capMs));
+    this.#retry = setTimeout(() => this.#dial(), backoffMs(rounds, { firstMs: 10, maxMs: capMs }));
     if (wasConnected) this.onEvent('disconnected');
   }
 

@@ -7,7 +7,7 @@ import type { Reader } from '../protocol/jute.js';
 import { ANY_VERSION, Opcode, readStat, type Stat, Status } from '../protocol/messages.js';
 import { batchesOf, childOf, parentOf } from '../protocol/paths.js';
 import { Channel, type ChannelEvent, CLOSE_SESSION, type SessionOptions } from './channel.js';
-import type { Credentials } from './link.js';
+import type { Credentials } from './client-socket.js';
 import {
   type AclFor,
   type CreateOptions,

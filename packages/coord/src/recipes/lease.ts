@@ -1,5 +1,5 @@
+import { type Deferred, deferred } from '@walship/base';
 import type { Session } from '../client/session.js';
-import { type Deferred, deferred } from '../deferred.js';
 import { CoordError, isCoordError } from '../errors.js';
 import { type Instant, now } from '../instant.js';
 import { ANY_VERSION } from '../protocol/messages.js';

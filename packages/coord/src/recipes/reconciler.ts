@@ -1,7 +1,6 @@
-import { backoffMs } from '../backoff.js';
+import { backoffMs, type Deferred, deferred, TIMER_MS_MAX } from '@walship/base';
 import type { Session } from '../client/session.js';
 import type { Watcher } from '../client/watches.js';
-import { type Deferred, deferred } from '../deferred.js';
 import { CoordError } from '../errors.js';
 
 const RETRY_MS_MAX = 1000;
@@ -85,8 +84,9 @@ export class Reconciler {
     } while (this.#isWanted && !this.#endReason);
     this.#running = undefined;
     if (this.#endReason) return;
-    const waitMs = this.#failureCount > 0 ? backoffMs(this.#failureCount, RETRY_MS_MAX) : Infinity;
-    this.#timer = setTimeout(this.trigger, Math.min(waitMs, this.#intervalMs, 2 ** 31 - 1));
+    const waitMs =
+      this.#failureCount > 0 ? backoffMs(this.#failureCount, { firstMs: 10, maxMs: RETRY_MS_MAX }) : Infinity;
+    this.#timer = setTimeout(this.trigger, Math.min(waitMs, this.#intervalMs, TIMER_MS_MAX));
   }
 
   async #pass(): Promise<void> {

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { isCoordError } from '../errors.js';
 import { FrameSplitter, type Reader } from '../protocol/jute.js';
 import { REQUEST_BYTES_MAX } from '../protocol/messages.js';
-import type { Crowd } from './crowd.js';
+import type { ConnectionLimits } from './connection-limits.js';
 import type { Journal } from './journal.js';
 import type { Permit } from './permit.js';
 
@@ -29,7 +29,7 @@ export class Connection {
   readonly permit: Permit;
   readonly #socket: Socket;
   readonly #journal: Journal;
-  readonly #crowd: Crowd;
+  readonly #connectionLimits: ConnectionLimits;
   readonly #listener: ConnectionListener;
   readonly #frames = new FrameSplitter();
   readonly #deadline: NodeJS.Timeout;
@@ -37,8 +37,14 @@ export class Connection {
   #isReading = true;
   #isYielding = false;
 
-  constructor(socket: Socket, permit: Permit, journal: Journal, crowd: Crowd, listener: ConnectionListener) {
-    this.#crowd = crowd;
+  constructor(
+    socket: Socket,
+    permit: Permit,
+    journal: Journal,
+    connectionLimits: ConnectionLimits,
+    listener: ConnectionListener,
+  ) {
+    this.#connectionLimits = connectionLimits;
     this.#socket = socket;
     this.permit = permit;
     this.#journal = journal;
@@ -55,7 +61,7 @@ export class Connection {
     socket.on('end', () => this.end());
     socket.on('close', () => {
       this.destroy();
-      crowd.hold(socket, 0, false);
+      connectionLimits.hold(socket, 0, false);
       listener.onClose(this);
     });
     socket.resume();
@@ -110,7 +116,8 @@ export class Connection {
     const unreadBytes = socket.writableNeedDrain ? socket.writableLength : 0;
     // What waits for the journal alone is let go without an event, so it counts only while it stops the reading.
     const backlogBytes = socket.isPaused() ? this.#heldBytes : 0;
-    if (!socket.destroyed) this.#crowd.hold(socket, this.#frames.heldBytes + unreadBytes + backlogBytes, hasMoved);
+    if (!socket.destroyed)
+      this.#connectionLimits.hold(socket, this.#frames.heldBytes + unreadBytes + backlogBytes, hasMoved);
   }
 
   #yield(): void {
@@ -154,9 +161,9 @@ export class Connection {
     const frame = this.#frames.next(this.sessionId ? requestBytesMax : HANDSHAKE_BYTES_MAX);
     if (!frame) return false;
     const requestBytes = frame.remaining;
-    if (this.sessionId) this.#crowd.noteUse(this.#socket);
+    if (this.sessionId) this.#connectionLimits.noteUse(this.#socket);
     this.#listener.onFrame(this, frame);
-    if (this.sessionId && this.permit.isAdmitted) this.#crowd.admit(this.#socket);
+    if (this.sessionId && this.permit.isAdmitted) this.#connectionLimits.admit(this.#socket);
     this.#hold(requestBytes);
     return true;
   }

@@ -2,13 +2,13 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { formatAddress, isLoopback } from '../cluster-key.js';
 import { CoordError, isCoordError } from '../errors.js';
-import { Crowd } from './crowd.js';
+import { ConnectionLimits } from './connection-limits.js';
 import { Database } from './database.js';
-import { Doorway } from './doorway.js';
 import { lockFolder } from './folder-lock.js';
 import type { CoordinatorGate } from './gate.js';
 import { createFolder, diskFailed } from './journal.js';
 import { SESSION_TIMEOUT_MS_MAX, Service } from './service.js';
+import { TlsDetector } from './tls-detector.js';
 
 export interface CoordinatorOptions {
   /** Created if missing. */
@@ -32,10 +32,10 @@ export class Coordinator {
   // Half-open, because a four-letter word's sender may stop sending before the answer is ready.
   readonly #server = createServer({ noDelay: true, allowHalfOpen: true });
   readonly #database: Database;
-  readonly #crowd: Crowd;
+  readonly #connectionLimits: ConnectionLimits;
   /** Sockets accepted while the journal is being read. */
   readonly #early: Socket[] = [];
-  readonly #doorway: Doorway | undefined;
+  readonly #tlsDetector: TlsDetector | undefined;
   #service: Service | undefined;
   #unlock: (() => Promise<void>) | undefined;
   #closing: Promise<void> | undefined;
@@ -46,17 +46,17 @@ export class Coordinator {
       const report = (): void => queueMicrotask(() => onFatal(error));
       this.close().then(report, report);
     });
-    this.#crowd = new Crowd(connectionsMax);
+    this.#connectionLimits = new ConnectionLimits(connectionsMax);
     const serve = (socket: Socket): void => {
       if (this.#service) this.#service.accept(socket);
       else this.#early.push(socket);
     };
-    this.#doorway = gate && new Doorway(gate, serve);
+    this.#tlsDetector = gate && new TlsDetector(gate, serve);
     this.#server.on('connection', (socket) => {
       // A socket's error is followed by its close, which is all that matters here.
       socket.on('error', () => {});
-      this.#crowd.enter(socket);
-      if (this.#doorway) this.#doorway.accept(socket);
+      this.#connectionLimits.enter(socket);
+      if (this.#tlsDetector) this.#tlsDetector.accept(socket);
       else serve(socket);
     });
   }
@@ -82,7 +82,7 @@ export class Coordinator {
       await coordinator.close();
       throw isCoordError(error) ? error : diskFailed(dataDir, error);
     }
-    coordinator.#service = new Service(coordinator.#database, tickMs, gate, coordinator.#crowd);
+    coordinator.#service = new Service(coordinator.#database, tickMs, gate, coordinator.#connectionLimits);
     for (const socket of coordinator.#early.splice(0)) coordinator.#service.accept(socket);
     return coordinator;
   }
@@ -120,7 +120,7 @@ export class Coordinator {
     this.#server.close();
     for (const socket of this.#early) socket.destroy();
     this.#service?.close();
-    this.#doorway?.close();
+    this.#tlsDetector?.close();
     await this.#database.journal.close().finally(this.#unlock);
   }
 }

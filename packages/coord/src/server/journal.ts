@@ -1,9 +1,10 @@
+import fs from 'node:fs';
 import { type FileHandle, mkdir, open, readFile, rename } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ReserveFile, syncFolder } from '@walship/base';
 import { CoordError } from '../errors.js';
 import { Reader, Writer } from '../protocol/jute.js';
-import { Ballast } from './ballast.js';
 import { damaged, decodeFile, encodeFile, encodeRecord } from './journal-file.js';
 
 const FILE_NAME = 'coordinator.journal';
@@ -31,13 +32,13 @@ export class Journal {
   #syncing: (() => void)[] | undefined;
   #flushing: Promise<void> | undefined;
   #hasFailed = false;
-  readonly #ballast: Ballast;
+  readonly #reserve: ReserveFile;
   /** False while it starts or stops, when a full disk is better reported than waited out. */
   #mayWait = false;
 
   constructor(folder: string, state: Journaled, onFailure: (error: CoordError) => void) {
     this.#path = join(folder, FILE_NAME);
-    this.#ballast = new Ballast(folder, 'coordinator.reserve');
+    this.#reserve = new ReserveFile(folder, 'coordinator.reserve');
     this.#state = state;
     this.#onFailure = onFailure;
   }
@@ -49,7 +50,7 @@ export class Journal {
     });
     if (file) this.load(file);
     await this.#rewrite();
-    await this.#ballast.refill();
+    await this.#reserve.refill();
     this.#mayWait = true;
   }
 
@@ -111,7 +112,7 @@ export class Journal {
       }
       for (const callback of callbacks) callback();
       this.#syncing = undefined;
-      if (this.#ballast.isRefillDue) await this.#ballast.refill();
+      if (this.#reserve.isRefillDue) await this.#reserve.refill();
     }
     this.#flushing = undefined;
   }
@@ -140,7 +141,7 @@ export class Journal {
       } catch (error) {
         const { code } = error as NodeJS.ErrnoException;
         if (code !== 'ENOSPC' && code !== 'EDQUOT') throw error;
-        if (await this.#ballast.release()) continue;
+        if (await this.#reserve.release()) continue;
         if (!this.#mayWait) throw error;
         await sleep(FULL_RETRY_MS);
       }
@@ -158,7 +159,7 @@ export class Journal {
       await this.#writeAt(file, content, 0);
       await file.datasync();
       await rename(draft, this.#path);
-      await syncFolder(dirname(this.#path));
+      await syncFolder(fs, dirname(this.#path));
     } catch (error) {
       await file.close();
       throw error;
@@ -177,10 +178,5 @@ export function diskFailed(path: string, cause: unknown): CoordError {
 export async function createFolder(folder: string): Promise<void> {
   const top = await mkdir(resolve(folder), { recursive: true, mode: 0o700 });
   if (!top) return;
-  for (let made = resolve(folder); made !== dirname(top); made = dirname(made)) await syncFolder(dirname(made));
-}
-
-async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, 'r');
-  await handle.sync().finally(() => handle.close());
+  for (let made = resolve(folder); made !== dirname(top); made = dirname(made)) await syncFolder(fs, dirname(made));
 }

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { type Reader, Writer } from '../protocol/jute.js';
 import { Opcode, PASSWORD_BYTES, Status, Xid } from '../protocol/messages.js';
 import { Connection, type ConnectionListener } from './connection.js';
-import type { Crowd } from './crowd.js';
+import type { ConnectionLimits } from './connection-limits.js';
 import type { Database, StoredSession } from './database.js';
 import { Expiry } from './expiry.js';
 import type { CoordinatorGate } from './gate.js';
@@ -20,7 +20,7 @@ const TURNED_AWAY: StoredSession = { ...EXPIRED, timeoutMs: Status.authFailed };
 export class Service implements ConnectionListener {
   readonly #database: Database;
   readonly #tickMs: number;
-  readonly #crowd: Crowd;
+  readonly #connectionLimits: ConnectionLimits;
   readonly #requests: Requests;
   readonly #expiry = new Expiry((id) => this.#endSession(id)?.destroy());
   readonly #connections = new Set<Connection>();
@@ -34,8 +34,13 @@ export class Service implements ConnectionListener {
   readonly #gate: CoordinatorGate | undefined;
   readonly #unfollow: (() => void) | undefined;
 
-  constructor(database: Database, tickMs: number, gate: CoordinatorGate | undefined, crowd: Crowd) {
-    this.#crowd = crowd;
+  constructor(
+    database: Database,
+    tickMs: number,
+    gate: CoordinatorGate | undefined,
+    connectionLimits: ConnectionLimits,
+  ) {
+    this.#connectionLimits = connectionLimits;
     this.#gate = gate;
     this.#unfollow = gate?.onChange(() => this.#readmit());
     this.#database = database;
@@ -48,7 +53,7 @@ export class Service implements ConnectionListener {
   accept(socket: Socket): void {
     if (socket.destroyed) return;
     this.#connections.add(
-      new Connection(socket, new Permit(socket, this.#gate), this.#database.journal, this.#crowd, this),
+      new Connection(socket, new Permit(socket, this.#gate), this.#database.journal, this.#connectionLimits, this),
     );
   }
 
@@ -157,7 +162,7 @@ export class Service implements ConnectionListener {
     const [id, password] = [hello.sessionId(), hello.bytes()];
     const { isEligible, isAdmitted, mayWrite } = connection.permit;
     // As ZooKeeper does when it has too many connections. The client dials again.
-    if (!id && isEligible && !this.#crowd.makeRoom()) {
+    if (!id && isEligible && !this.#connectionLimits.makeRoom()) {
       connection.destroy();
       return;
     }

@@ -1,9 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
-import { isWalshipError, messageOf, WalshipError } from '@walship/wire-protocol';
-import { ExceptionClass, exceptionOf } from '../protocol/exceptions.js';
-import { CONNECTION_CALL_ID, encodeException, type Request, RequestReader } from '../protocol/frames.js';
-import type { ConnectionHeader } from '../protocol/rpc-messages.js';
+import { isWalshipError, messageOf, WalshipError } from '@walship/base';
+import {
+  CONNECTION_CALL_ID,
+  type ConnectionHeader,
+  ExceptionClass,
+  encodeException,
+  exceptionOf,
+  type Request,
+  RequestReader,
+} from '@walship/hbase-protocol';
 
 /** An HBase source makes at most 10 calls at once for each of its logs. */
 const CALLS_MAX = 64;

@@ -1,5 +1,5 @@
-import { compareBytes, hashBytes, readU32 } from '@walship/wire-protocol';
-import type { KeyValueCursor } from '../protocol/key-values.js';
+import { compareBytes, hashBytes, readU32 } from '@walship/cells';
+import type { KeyValueCursor } from '@walship/hbase-protocol';
 
 /** How far before its row a cell's key starts, and the length of that key stands. */
 const KEY_BEFORE_ROW = 2;

@@ -1,17 +1,18 @@
 import type { Socket } from 'node:net';
+import { isTransient, isWalshipError, type Logger, messageOf, TIMER_MS_MAX, WalshipError } from '@walship/base';
 import {
-  type HBaseRefusal,
-  isTransient,
-  isWalshipError,
-  type Logger,
-  messageOf,
-  WalshipError,
-} from '@walship/wire-protocol';
-import { ExceptionClass, exceptionOf } from '../protocol/exceptions.js';
-import { encodeException, encodeResponse, type Request } from '../protocol/frames.js';
-import { Codec } from '../protocol/key-values.js';
-import { ADMIN_SERVICE, REPLICATE_WAL_ENTRY } from '../protocol/replication-messages.js';
-import type { ConnectionHeader, Exception } from '../protocol/rpc-messages.js';
+  ADMIN_SERVICE,
+  Codec,
+  type ConnectionHeader,
+  type Exception,
+  ExceptionClass,
+  encodeException,
+  encodeResponse,
+  exceptionOf,
+  REPLICATE_WAL_ENTRY,
+  type Request,
+} from '@walship/hbase-protocol';
+import type { HBaseRefusal } from '@walship/wire-protocol';
 import { Connection, type ConnectionOwner } from './connection.js';
 import { type Destination, replicate } from './replicate.js';
 import { StandingRefusal } from './standing-refusal.js';
@@ -19,7 +20,6 @@ import { StandingRefusal } from './standing-refusal.js';
 const REASON_LENGTH_MAX = 1000;
 /** For a call that names no timeout. */
 const CALL_MS = 60_000;
-const TIMER_MS_MAX = 2 ** 31 - 1;
 /** The one sender that is read from while all others wait must keep up this pace. */
 const PACE_MS = 1000;
 const PACE_BYTES_MIN = 64 * 1024;

@@ -1,7 +1,6 @@
 /** What walship cannot apply of HBase's log. HBase sends a refused call again for ever, so each reason names a way out. */
-import { CellType, printable, QUALIFIER_BYTES_MAX, ROW_BYTES_MAX, VALUE_BYTES_MAX } from '@walship/wire-protocol';
-import type { KeyValueCursor } from '../protocol/key-values.js';
-import { BulkLoad, MarkerQualifier } from '../protocol/replication-messages.js';
+import { CellType, printable, QUALIFIER_BYTES_MAX, ROW_BYTES_MAX, VALUE_BYTES_MAX } from '@walship/cells';
+import { BulkLoad, type KeyValueCursor, MarkerQualifier } from '@walship/hbase-protocol';
 
 const TAG_NAMES: Readonly<Record<number, string>> = {
   1: 'an access list',

@@ -1,15 +1,9 @@
+import { fromWireError, isWalshipError, retry } from '@walship/base';
+import { familyNotFound, type TableSchema } from '@walship/cells';
 import type { Cluster } from '@walship/client';
-import type { ReceiveBatch } from '@walship/replication-sink';
-import {
-  type BlockRefusal,
-  familyNotFound,
-  fromWireError,
-  isWalshipError,
-  retry,
-  type TableSchema,
-} from '@walship/wire-protocol';
-import type { Request } from '../protocol/frames.js';
-import { ReplicateRequest } from '../protocol/replication-messages.js';
+import { ReplicateRequest, type Request } from '@walship/hbase-protocol';
+import type { ReceiveBatch } from '@walship/replication-receiver';
+import type { BlockRefusal } from '@walship/wire-protocol';
 import { survey } from './survey.js';
 import { translate } from './translate.js';
 

@@ -1,8 +1,8 @@
 /** The first pass over a call. It finds every reason to refuse, so that a call that HBase keeps repeating writes nothing. */
-import { compareBytes, HBASE_WRITE_TIME_MS_MAX, printable, WalshipError } from '@walship/wire-protocol';
-import { KeyValueCursor } from '../protocol/key-values.js';
-import { numberOf } from '../protocol/protobuf.js';
-import { MARKER_FAMILY, type WalEntry } from '../protocol/replication-messages.js';
+
+import { WalshipError } from '@walship/base';
+import { compareBytes, HBASE_WRITE_TIME_MS_MAX, printable } from '@walship/cells';
+import { KeyValueCursor, MARKER_FAMILY, numberOf, type WalEntry } from '@walship/hbase-protocol';
 import { KeyTable } from './key-table.js';
 import { objectionToCell, objectionToEvent } from './refusals.js';
 

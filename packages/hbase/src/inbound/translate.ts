@@ -1,17 +1,15 @@
 /** Turns HBase's log entries into cell blocks, byte range by byte range. */
+import { BlockBuilder, CellType, compareBytes, earlyPlaceMs, latePlaceMs, writeHBaseStamp } from '@walship/cells';
 import {
-  BlockBuilder,
-  CellType,
-  compareBytes,
-  earlyPlaceMs,
-  latePlaceMs,
-  type ReplicatedBlock,
-  writeHBaseStamp,
-} from '@walship/wire-protocol';
-import { KeyValueCursor } from '../protocol/key-values.js';
-import { type Int64, numberOf } from '../protocol/protobuf.js';
-import type { WalEntry, WalKey } from '../protocol/replication-messages.js';
-import { type Uuid, uuidText } from '../protocol/uuid.js';
+  type Int64,
+  KeyValueCursor,
+  numberOf,
+  type Uuid,
+  uuidText,
+  type WalEntry,
+  type WalKey,
+} from '@walship/hbase-protocol';
+import type { ReplicatedBlock } from '@walship/wire-protocol';
 import { isRangeMarker } from './refusals.js';
 
 /** A piece ends at the first row boundary past this. Clients get their turn between pieces. */

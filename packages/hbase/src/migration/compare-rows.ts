@@ -12,9 +12,9 @@ import {
   rowOf,
   valueLength,
   valueStart,
-} from '@walship/wire-protocol';
-import type { Page } from '../client/scan.js';
-import { KeyValueCursor } from '../protocol/key-values.js';
+} from '@walship/cells';
+import type { Page } from '@walship/hbase-client';
+import { KeyValueCursor } from '@walship/hbase-protocol';
 
 export interface RowDifference {
   readonly row: Buffer;

@@ -1,8 +1,14 @@
+import { WalshipError } from '@walship/base';
+import { type Attributes, type KeyRange, NO_BYTES } from '@walship/cells';
 import type { Cluster } from '@walship/client';
-import { type Attributes, type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
-import { type DescribedFamily, type DescribedTable, HBaseMaster } from '../client/master.js';
-import { readRegistry } from '../client/registry.js';
-import { type Page, scanTable } from '../client/scan.js';
+import {
+  type DescribedFamily,
+  type DescribedTable,
+  HBaseMaster,
+  type Page,
+  readRegistry,
+  scanTable,
+} from '@walship/hbase-client';
 import { compareRows, type RowDifference } from './compare-rows.js';
 import { importPage } from './import-page.js';
 

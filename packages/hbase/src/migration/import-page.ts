@@ -1,10 +1,9 @@
+import { WalshipError } from '@walship/base';
+import { NO_BYTES, printable } from '@walship/cells';
 import type { Cluster } from '@walship/client';
-import { NO_BYTES, printable, WalshipError } from '@walship/wire-protocol';
+import { KeyValueCursor, uuidOf, type WalKey } from '@walship/hbase-protocol';
 import { objectionToCell } from '../inbound/refusals.js';
 import { translate } from '../inbound/translate.js';
-import { KeyValueCursor } from '../protocol/key-values.js';
-import type { WalKey } from '../protocol/replication-messages.js';
-import { uuidOf } from '../protocol/uuid.js';
 
 const NONE_SKIPPED: ReadonlySet<number> = new Set();
 

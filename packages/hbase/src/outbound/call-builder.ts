@@ -1,6 +1,5 @@
 import {
   CellType,
-  type EditRecord,
   familyLength,
   familyStart,
   NO_BYTES,
@@ -8,10 +7,9 @@ import {
   rowLength,
   rowStart,
   valueLength,
-} from '@walship/wire-protocol';
-import { KeyValueWriter } from '../protocol/key-values.js';
-import { ReplicateRequest, type WalKey } from '../protocol/replication-messages.js';
-import { uuidOf } from '../protocol/uuid.js';
+} from '@walship/cells';
+import { KeyValueWriter, ReplicateRequest, uuidOf, type WalKey } from '@walship/hbase-protocol';
+import type { EditRecord } from '@walship/wire-protocol';
 
 /** HBase repeats the row in every cell, so a batch can grow many times over. It then goes in several calls. */
 const CALL_BYTES = 4 * 1024 * 1024;

@@ -1,4 +1,5 @@
-import { CellType, compareStamps, type EditRecord } from '@walship/wire-protocol';
+import { CellType, compareStamps } from '@walship/cells';
+import type { EditRecord } from '@walship/wire-protocol';
 import { cellsOf, isVersionDelete, type RowCell, reachOf } from './row-cell.js';
 
 export interface LoggedEdit {
@@ -17,10 +18,10 @@ export interface OutgoingCell extends RowCell {
 export function netEffect(edits: readonly LoggedEdit[]): OutgoingCell[] {
   const kept: OutgoingCell[] = [];
   /** By family or column, what later edits have settled: all up to a timestamp, and single versions. */
-  const settledThrough = new Map<string, number>();
-  const settledVersions = new Set<string>();
+  const overriddenThrough = new Map<string, number>();
+  const overriddenVersions = new Set<string>();
   const isSettled = (reach: string, timestamp: number): boolean =>
-    timestamp <= (settledThrough.get(reach) ?? -1) || settledVersions.has(`${timestamp} ${reach}`);
+    timestamp <= (overriddenThrough.get(reach) ?? -1) || overriddenVersions.has(`${timestamp} ${reach}`);
 
   const inStampOrder = edits.toSorted((a, b) => compareStamps(a.record.block, a.edit, b.record.block, b.edit));
   for (const { record, edit } of inStampOrder.reverse()) {
@@ -33,8 +34,8 @@ export function netEffect(edits: readonly LoggedEdit[]): OutgoingCell[] {
         ownPuts?.add(`${timestamp} ${family}`).add(`${timestamp} ${column}`);
         if (isSettled(family, timestamp) || isSettled(column, timestamp)) continue;
       }
-      if (type === CellType.put || isVersionDelete(type)) settledVersions.add(`${timestamp} ${reach}`);
-      else settledThrough.set(reach, Math.max(timestamp, settledThrough.get(reach) ?? -1));
+      if (type === CellType.put || isVersionDelete(type)) overriddenVersions.add(`${timestamp} ${reach}`);
+      else overriddenThrough.set(reach, Math.max(timestamp, overriddenThrough.get(reach) ?? -1));
 
       // An edit's puts outlive its own markers, which in HBase would hide them.
       const hidesOwnPut = type !== CellType.put && ownPuts?.has(`${timestamp} ${reach}`);

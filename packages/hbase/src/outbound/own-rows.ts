@@ -1,12 +1,7 @@
+import { isWalshipError, WalshipError } from '@walship/base';
+import { BlockBuilder, compareRows, editEnd } from '@walship/cells';
 import type { Cluster, Layout } from '@walship/client';
-import {
-  BlockBuilder,
-  compareRows,
-  editEnd,
-  isWalshipError,
-  type ReadOptions,
-  WalshipError,
-} from '@walship/wire-protocol';
+import type { ReadOptions } from '@walship/wire-protocol';
 
 /** Reads rows of one of our own tables, in the incarnation that it had when it was located. */
 export class OwnRows {

@@ -3,7 +3,6 @@ import {
   cellEnd,
   cellType,
   compareBytes,
-  type EditRecord,
   editEnd,
   firstCell,
   hashBytes,
@@ -11,8 +10,9 @@ import {
   qualifierStart,
   rowLength,
   rowStart,
-} from '@walship/wire-protocol';
-import { MarkerQualifier } from '../protocol/replication-messages.js';
+} from '@walship/cells';
+import { MarkerQualifier } from '@walship/hbase-protocol';
+import type { EditRecord } from '@walship/wire-protocol';
 import { isVersionDelete } from './row-cell.js';
 
 const RESERVED = Object.values(MarkerQualifier).map((name) => Buffer.from(name));

@@ -1,6 +1,6 @@
-import { DEFAULT_NAMESPACE, isWalshipError, namespaceOf, type TableSchema, WalshipError } from '@walship/wire-protocol';
-import { type HBaseFamily, HBaseMaster } from '../client/master.js';
-import { readRegistry } from '../client/registry.js';
+import { isWalshipError, WalshipError } from '@walship/base';
+import { DEFAULT_NAMESPACE, namespaceOf, type TableSchema } from '@walship/cells';
+import { type HBaseFamily, HBaseMaster, readRegistry } from '@walship/hbase-client';
 
 /** Creates the table in HBase unless it is there, and gives the families that it then has. */
 export async function prepareTable(

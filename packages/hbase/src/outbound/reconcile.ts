@@ -1,5 +1,8 @@
 /** What the log alone cannot say about a row, and is looked up in the table. */
-import { CellType, type Column, printable, qualifierOf, rowOf, WalshipError } from '@walship/wire-protocol';
+
+import { WalshipError } from '@walship/base';
+import { CellType, printable, qualifierOf, rowOf } from '@walship/cells';
+import type { Column } from '@walship/wire-protocol';
 import type { OutgoingCell } from './net-effect.js';
 import type { OwnRows } from './own-rows.js';
 import { hasReservedQualifier } from './plain-edits.js';

@@ -1,7 +1,7 @@
 import type { Cluster } from '@walship/client';
+import { HBaseConnection } from '@walship/hbase-client';
+import { ADMIN_SERVICE, REPLICATE_WAL_ENTRY } from '@walship/hbase-protocol';
 import type { EditRecord } from '@walship/wire-protocol';
-import { HBaseConnection } from '../client/connection.js';
-import { ADMIN_SERVICE, REPLICATE_WAL_ENTRY } from '../protocol/replication-messages.js';
 import { callsFor } from './translation.js';
 
 /** Ships a walship cluster's edits to one of HBase's region servers, which forwards each row to its region. */

@@ -8,7 +8,7 @@ import {
   firstCell,
   qualifierStart,
   valueStart,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 
 /** A cell of one of the few rows that cannot be sent as they are. */
 export interface RowCell {

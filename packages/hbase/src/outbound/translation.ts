@@ -1,16 +1,7 @@
+import { isWalshipError, messageOf, WalshipError } from '@walship/base';
+import { cellEnd, cellTimestamp, cellType, editEnd, firstCell, rowStart } from '@walship/cells';
 import type { Cluster } from '@walship/client';
-import {
-  cellEnd,
-  cellTimestamp,
-  cellType,
-  type EditRecord,
-  editEnd,
-  firstCell,
-  isWalshipError,
-  messageOf,
-  rowStart,
-  WalshipError,
-} from '@walship/wire-protocol';
+import type { EditRecord } from '@walship/wire-protocol';
 import { type Call, CallBuilder } from './call-builder.js';
 import { type LoggedEdit, netEffect, type OutgoingCell } from './net-effect.js';
 import { OwnRows } from './own-rows.js';

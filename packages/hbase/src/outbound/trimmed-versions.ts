@@ -1,4 +1,4 @@
-import { CellType, editEnd, type TableSchema } from '@walship/wire-protocol';
+import { CellType, editEnd, type TableSchema } from '@walship/cells';
 import { cellsOf, isVersionDelete, type RowCell, reachOf } from './row-cell.js';
 
 interface Column {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { printable } from '@walship/cells';
 import type { ColumnParts } from '@walship/client';
-import { printable } from '@walship/wire-protocol';
 import { base64Of, choiceOf, shown, timeOf } from './fields.js';
 import { badRequest } from './replies.js';
 

@@ -11,7 +11,7 @@ import {
   qualifierStart,
   rowStart,
   valueStart,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 
 const ALPHABET = Buffer.from('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/');
 /** Up to this length, a loop beats the string and the two calls that Node's encoder takes. */

@@ -1,7 +1,9 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import type { Logger } from '@walship/base';
+import { canonicalTableName } from '@walship/cells';
 import type { Database, Table } from '@walship/client';
-import { canonicalTableName, type Logger, type Role } from '@walship/wire-protocol';
+import type { Role } from '@walship/wire-protocol';
 import { Hono } from 'hono';
 import { unescaped } from './address.js';
 import { clusterStatus, clusterVersion, gatewayVersion, listRegions, listTables } from './cluster-status.js';

@@ -1,5 +1,5 @@
+import { cellTimestamp, cellValueOf, firstCell, NO_BYTES } from '@walship/cells';
 import type { GetOptions, Row, ScanOptions, Table } from '@walship/client';
-import { cellTimestamp, cellValueOf, firstCell, NO_BYTES } from '@walship/wire-protocol';
 import { columnOf, columnsOf, isOneRow, plainKey, type RowAddress, rowAddressOf, timeRangeOf } from './address.js';
 import { CellSetWriter } from './cell-set-writer.js';
 import { base64Of, countOf, type Fields, flagOf, textOf, timeOf, wholeOf } from './fields.js';

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { type ErrorCode, type ErrorKind, isWalshipError, messageOf, WalshipError } from '@walship/wire-protocol';
+import { type ErrorCode, type ErrorKind, isWalshipError, messageOf, WalshipError } from '@walship/base';
 
 export const JSON_TYPE = 'application/json';
 export const BINARY_TYPE = 'application/octet-stream';

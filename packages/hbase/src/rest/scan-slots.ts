@@ -1,4 +1,4 @@
-import { WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
 
 /** Bounds the scans that hold pages in memory: by their number, and by how long each may wait for its caller. */
 export class ScanSlots {

@@ -1,5 +1,5 @@
+import { keyAfter, toBuffer } from '@walship/cells';
 import type { ScanOptions } from '@walship/client';
-import { keyAfter, toBuffer } from '@walship/wire-protocol';
 import { columnOf, timeRangeOf } from './address.js';
 import { base64Of, countOf, type Fields, fieldsOf, flagOf, listOf, textOf, timeOf, wholeOf } from './fields.js';
 import { filterOf, rowComparison } from './filter-model.js';

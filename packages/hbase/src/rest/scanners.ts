@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { cellEnd, editEnd, firstCell, NO_BYTES, rowOf } from '@walship/cells';
 import type { Table } from '@walship/client';
-import { cellEnd, editEnd, firstCell, NO_BYTES, rowOf } from '@walship/wire-protocol';
 import { CellSetWriter, columnNameOf } from './cell-set-writer.js';
 import { countOf } from './fields.js';
 import { valueReply } from './reads.js';
@@ -13,7 +13,7 @@ import { scannerModelOf } from './scanner-model.js';
 const REPLY_BYTES = 2 * 1024 * 1024;
 
 /** Walks a scan cell by cell, since a batch may end within a row. */
-class Cursor {
+class CellScanner {
   readonly #blocks: AsyncGenerator<Buffer, void>;
   #block = NO_BYTES;
   #edit = 0;
@@ -76,7 +76,7 @@ class Cursor {
 interface Scanner {
   readonly table: Table;
   readonly cellsMax: number;
-  readonly cursor: Cursor;
+  readonly cursor: CellScanner;
   readonly slot: ScanSlot;
 }
 
@@ -97,7 +97,7 @@ export class Scanners {
     const id = randomBytes(16).toString('hex');
     const slot = this.#slots.take(() => this.#close(id));
     try {
-      const cursor = new Cursor(table.scan({ ...options, signal: slot.signal }).blocks());
+      const cursor = new CellScanner(table.scan({ ...options, signal: slot.signal }).blocks());
       this.#open.set(id, { table, cellsMax, cursor, slot });
     } catch (error) {
       slot.release();

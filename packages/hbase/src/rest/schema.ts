@@ -1,3 +1,4 @@
+import { canonicalTableName, restrictionOn } from '@walship/cells';
 import {
   type Admin,
   type Attributes,
@@ -10,7 +11,6 @@ import {
   type TableOptions,
   type TableSchema,
 } from '@walship/client';
-import { canonicalTableName, restrictionOn } from '@walship/wire-protocol';
 import { choiceOf, type Fields, fieldsOf, flagOf, listOf, shown, textOf, wholeOf } from './fields.js';
 import { badRequest, created, done, jsonReply, Refusal, type Reply } from './replies.js';
 import type { RestRequest } from './request.js';

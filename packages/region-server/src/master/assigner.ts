@@ -1,5 +1,5 @@
+import { Backoff, fromWireError, isTransient, messageOf, WalshipError } from '@walship/base';
 import { Reconciler, type Watcher } from '@walship/coord';
-import { Backoff, fromWireError, isTransient, messageOf, WalshipError } from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
 import { setNode } from '../state/znodes.js';
 import type { Catalog, RegionEntry } from './catalog.js';
@@ -170,6 +170,7 @@ export class Assigner {
     const over = new AbortController();
     const either = AbortSignal.any([signal, over.signal]);
     const targetDied = this.#catalog.until(() => !this.#live.has(server), either);
+    // Both reject only when the wait is called off.
     await Promise.race([backoff.wait(either), targetDied]).catch(() => {});
     over.abort();
     // The server has probably given it back. This read fails only with the session.

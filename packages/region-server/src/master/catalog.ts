@@ -1,13 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
+import { WalshipError } from '@walship/base';
+import { canonicalTableName, type KeyRange, tableNotFound } from '@walship/cells';
 import type { Session } from '@walship/coord';
-import {
-  canonicalTableName,
-  type KeyRange,
-  type RegionAddress,
-  tableNotFound,
-  WalshipError,
-} from '@walship/wire-protocol';
+import type { RegionAddress } from '@walship/wire-protocol';
 import { paths, type RegionRecord, rangeOf, type TableRecord } from '../state/records.js';
 import { readNode, type Versioned } from '../state/znodes.js';
 

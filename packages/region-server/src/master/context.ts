@@ -1,7 +1,7 @@
+import type { Logger } from '@walship/base';
 import type { Cluster } from '@walship/client';
 import type { Lease, Session } from '@walship/coord';
 import type { LogFolder, LogWriter } from '@walship/wal';
-import type { Logger } from '@walship/wire-protocol';
 import type { DeadLogs } from '../dead-logs.js';
 import type { RegionServerSettings } from '../settings.js';
 import type { ClusterState } from '../state/cluster-state.js';

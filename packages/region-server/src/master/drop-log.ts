@@ -1,5 +1,6 @@
+import type { TableSchema } from '@walship/cells';
 import type { Operation } from '@walship/coord';
-import { encodeLogRecord, type TableSchema } from '@walship/wire-protocol';
+import { encodeLogRecord } from '@walship/wire-protocol';
 import { type DropRecord, type PastDropRecord, paths } from '../state/records.js';
 import { createNode, readNode } from '../state/znodes.js';
 import type { MasterContext } from './context.js';

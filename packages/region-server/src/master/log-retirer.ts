@@ -1,5 +1,5 @@
+import { messageOf } from '@walship/base';
 import { Reconciler, type Watcher } from '@walship/coord';
-import { messageOf } from '@walship/wire-protocol';
 import { paths } from '../state/records.js';
 import type { Assigner } from './assigner.js';
 import type { Catalog } from './catalog.js';

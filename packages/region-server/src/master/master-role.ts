@@ -1,13 +1,7 @@
 import { setMaxListeners } from 'node:events';
+import { messageOf, WalshipError } from '@walship/base';
 import { isCoordError, lockHolder, Reconciler, tryLock, type Watcher } from '@walship/coord';
-import {
-  type Answer,
-  type Handler,
-  type MasterMethods,
-  messageOf,
-  type RpcServer,
-  WalshipError,
-} from '@walship/wire-protocol';
+import type { Answer, Handler, MasterMethods, RpcServer } from '@walship/wire-protocol';
 import { paths } from '../state/records.js';
 import type { MasterContext } from './context.js';
 import { Master } from './master.js';
@@ -93,6 +87,7 @@ export class MasterRole {
 
   async #answer(method: MasterMethod, call: Parameters<Handler<MasterMethod>>): Promise<Answer<MasterMethod>> {
     const { lease, signal } = this.#context;
+    // A failed start leaves no master, which the next line reports.
     await this.#starting?.catch(() => {});
     if (!this.#master || signal.aborted || !lease.isHeld()) throw this.#notMaster();
     try {

@@ -1,12 +1,6 @@
-import {
-  describeRefused,
-  type Handlers,
-  isTransient,
-  type MasterMethods,
-  Mutex,
-  messageOf,
-  withoutRefused,
-} from '@walship/wire-protocol';
+import { isTransient, Mutex, messageOf } from '@walship/base';
+import { describeRefused, withoutRefused } from '@walship/cells';
+import type { Handlers, MasterMethods } from '@walship/wire-protocol';
 import { Assigner } from './assigner.js';
 import { Catalog } from './catalog.js';
 import type { MasterContext } from './context.js';
@@ -15,6 +9,8 @@ import { LogRetirer } from './log-retirer.js';
 import { Namespaces } from './namespaces.js';
 import { RegionChanges } from './region-changes.js';
 import { Sweeper } from './sweeper.js';
+import { TableChanges } from './table-changes.js';
+import { TableOwners } from './table-owners.js';
 import { Tables } from './tables.js';
 
 /** The work of the one region server that holds the master lock. */
@@ -52,8 +48,17 @@ export class Master {
     const regionChanges = new RegionChanges(context, catalog, assigner);
     const namespaces = new Namespaces(context.state, catalog, changes);
     const sweeper = new Sweeper(context, catalog, changes);
-    const tables = new Tables(context, { catalog, assigner, namespaces, changes, onDropped: () => sweeper.trigger() });
-    this.handlers = { ...tables.handlers, ...namespaces.handlers, ...regionChanges.handlers };
+    const owners = new TableOwners(context, catalog, assigner);
+    const tableChanges = new TableChanges(context, catalog, owners, changes);
+    const tables = new Tables(context, {
+      catalog,
+      assigner,
+      namespaces,
+      owners,
+      changes,
+      onDropped: () => sweeper.trigger(),
+    });
+    this.handlers = { ...tables.handlers, ...tableChanges.handlers, ...namespaces.handlers, ...regionChanges.handlers };
     this.#catalog = catalog;
     this.#assigner = assigner;
     this.#parts = [assigner, sweeper, new LogRetirer(context, catalog, assigner)];

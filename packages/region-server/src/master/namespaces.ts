@@ -1,14 +1,13 @@
-import type { Session } from '@walship/coord';
+import { type Mutex, WalshipError } from '@walship/base';
 import {
   type Attributes,
   checkNamespaceName,
   DEFAULT_NAMESPACE,
-  type Handlers,
-  type Mutex,
   type NamespaceSchema,
   namespaceOf,
-  WalshipError,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { Session } from '@walship/coord';
+import type { Handlers } from '@walship/wire-protocol';
 import type { ClusterState } from '../state/cluster-state.js';
 import { type NamespaceRecord, paths } from '../state/records.js';
 import { createNode, readNode, setNode } from '../state/znodes.js';

@@ -1,11 +1,7 @@
 /** What a table remembers of its families' earlier VERSIONS, MIN_VERSIONS and TTL. */
-import {
-  type AlterTableRequest,
-  endOfLimits,
-  type FamilySchema,
-  type PastLimits,
-  type TableSchema,
-} from '@walship/wire-protocol';
+
+import { endOfLimits, type FamilySchema, type PastLimits, type TableSchema } from '@walship/cells';
+import type { AlterTableRequest } from '@walship/wire-protocol';
 import { LIMITS_NOTICE_MS } from '../state/records.js';
 
 /** A table that remembers this many has its regions settle them before it takes more. */

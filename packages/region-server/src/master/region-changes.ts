@@ -1,12 +1,6 @@
-import {
-  type Handlers,
-  Mutex,
-  printable,
-  ROW_BYTES_MAX,
-  refuse,
-  splitsForbiddenBy,
-  WalshipError,
-} from '@walship/wire-protocol';
+import { Mutex, refuse, WalshipError } from '@walship/base';
+import { printable, ROW_BYTES_MAX, splitsForbiddenBy } from '@walship/cells';
+import type { Handlers } from '@walship/wire-protocol';
 import { paths, type RegionRecord } from '../state/records.js';
 import { createNode } from '../state/znodes.js';
 import type { Assigner } from './assigner.js';

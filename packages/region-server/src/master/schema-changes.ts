@@ -1,20 +1,19 @@
 /** Turns requests into schemas, and refuses those that make no sense. */
+
+import { refuse, WalshipError } from '@walship/base';
 import {
-  type AlterTableRequest,
   type Attributes,
   checkRestrictions,
   FAMILY_BYTES_MAX,
-  type FamilyChange,
   type FamilySchema,
   FOREVER,
   familyNotFound,
   type Place,
   printable,
   ROW_BYTES_MAX,
-  refuse,
   type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { AlterTableRequest, FamilyChange } from '@walship/wire-protocol';
 
 const FAMILIES_MAX = 256;
 const REGIONS_AT_CREATION_MAX = 10_000;

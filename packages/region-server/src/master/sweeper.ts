@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { type Mutex, messageOf } from '@walship/base';
 import { Reconciler } from '@walship/coord';
-import { type Mutex, messageOf } from '@walship/wire-protocol';
 import { tablesFolder } from '../state/data-folder.js';
 import { paths, type TrashRecord } from '../state/records.js';
 import { readNode } from '../state/znodes.js';

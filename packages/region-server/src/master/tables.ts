@@ -1,20 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { type Mutex, WalshipError } from '@walship/base';
+import { canonicalTableName, namespaceOf, type TableSchema } from '@walship/cells';
 import { decodeNode, type Operation } from '@walship/coord';
-import {
-  type AlterTableRequest,
-  type Answer,
-  type CreateTableRequest,
-  canonicalTableName,
-  endOfLimits,
-  generationOf,
-  type Handlers,
-  type Mutex,
-  namespaceOf,
-  type RequestOf,
-  retry,
-  type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+import type { Answer, CreateTableRequest, Handlers, RequestOf } from '@walship/wire-protocol';
 import { tableFolderName } from '../state/data-folder.js';
 import { paths, type RegionRecord, type TableRecord, type TrashRecord } from '../state/records.js';
 import { createNode, setNode } from '../state/znodes.js';
@@ -23,25 +11,24 @@ import { type Catalog, newRegionId, type TableEntry } from './catalog.js';
 import type { MasterContext } from './context.js';
 import { logDrops, noteOfDrop } from './drop-log.js';
 import type { Namespaces } from './namespaces.js';
-import { type ClockLeads, NO_LEADS, namesLimits, PAST_LIMITS_MAX, pastLimitsAfter } from './past-limits.js';
 import { changedSchema, checkedSplits, emptySchema } from './schema-changes.js';
+import type { TableOwners } from './table-owners.js';
+import { hasSeen, schemaOf, withRequest } from './table-record.js';
 
-const REQUEST_IDS_KEPT = 16;
-
-type TableMethod =
-  'locate' | 'listTables' | 'createTable' | 'alterTable' | 'setTableEnabled' | 'dropTable' | 'truncateTable';
+type TableMethod = 'locate' | 'listTables' | 'createTable' | 'dropTable' | 'truncateTable';
 
 export interface TablesOptions {
   readonly catalog: Catalog;
   readonly assigner: Assigner;
   readonly namespaces: Namespaces;
+  readonly owners: TableOwners;
   /** Held while ZooKeeper is changed, and never while a server is waited for. */
   readonly changes: Mutex;
   /** A table's files and znodes have become garbage. */
   readonly onDropped: () => void;
 }
 
-/** Each change to a table commits in one write to its znode. What comes before is garbage until then. */
+/** Creates, locates, truncates and drops tables. Each commits in one write to the table's znode. What comes before is garbage until then. */
 export class Tables {
   readonly #context: MasterContext;
   readonly #options: TablesOptions;
@@ -57,8 +44,6 @@ export class Tables {
     locate: ({ table }) => this.#locate(this.#catalog.table(table)),
     listTables: () => ({ tables: this.#catalog.tables.map(shownSchemaOf).sort((a, b) => (a.name < b.name ? -1 : 1)) }),
     createTable: (request) => this.#create(request),
-    alterTable: (request) => this.#alter(request),
-    setTableEnabled: (request) => this.#setEnabled(request),
     dropTable: ({ table }) => this.#drop(table),
     truncateTable: (request) => this.#truncate(request),
   };
@@ -92,55 +77,6 @@ export class Tables {
     return {};
   }
 
-  async #alter(request: AlterTableRequest): Promise<Answer<'alterTable'>> {
-    const named = (request.families ?? []).map(({ name }) => name);
-    const dropped = request.dropFamilies ?? [];
-    const both = named.find((name) => dropped.includes(name));
-    if (both !== undefined) throw new WalshipError('BAD_REQUEST', `The family ${both} is both changed and dropped.`);
-
-    const before = this.#catalog.table(request.table).record;
-    const revives = ({ droppedFamilies }: TableRecord): boolean => named.some((name) => droppedFamilies.includes(name));
-    const purgedAtMs = revives(before.value) ? await this.#purge(this.#catalog.table(request.table)) : 0;
-    const generations = new Map(before.value.droppedFamilies.map((name) => [name, purgedAtMs + 1]));
-    const isFull = namesLimits(request) && (before.value.schema.pastLimits?.length ?? 0) >= PAST_LIMITS_MAX;
-    const settledMs = isFull ? await this.#settle(this.#catalog.table(request.table)) : -1;
-    const leads = await (namesLimits(request) ? this.#tellOwners(this.#catalog.table(request.table)) : NO_LEADS);
-
-    const table = await this.#options.changes.run(async () => {
-      const table = this.#catalog.table(request.table);
-      if (hasSeen(table, request)) return table;
-      const { value } = table.record;
-      if (revives(value) && table.record !== before) {
-        throw new WalshipError('BUSY', `Table ${value.schema.name} was changed by another request meanwhile.`);
-      }
-      const { pastLimits: past = [], ...schema } = changedSchema(value.schema, request, generations);
-      const pastLimits = pastLimitsAfter(past, value.schema, schema, leads).filter(
-        ({ untilMs }) => untilMs > settledMs,
-      );
-      await this.#update(table, {
-        schema: pastLimits.length > 0 ? { ...schema, pastLimits } : schema,
-        droppedFamilies: [...value.droppedFamilies.filter((name) => !named.includes(name)), ...dropped],
-        requestIds: withRequest(value, request),
-      });
-      return table;
-    });
-    await this.#tellOwners(table);
-    return { regions: table.regions.size };
-  }
-
-  async #setEnabled({ table: name, enabled }: RequestOf<'setTableEnabled'>): Promise<object> {
-    const table = await this.#options.changes.run(async () => {
-      const table = this.#catalog.table(name);
-      const schema = schemaOf(table);
-      if (schema.enabled === enabled) return table;
-      const changed = { ...schema, enabled, version: schema.version + 1 };
-      await this.#update(table, { ...table.record.value, schema: changed });
-      return table;
-    });
-    await this.#tellOwners(table);
-    return {};
-  }
-
   async #drop(name: string): Promise<object> {
     const table = await this.#options.changes.run(async () => {
       const table = this.#catalog.table(name);
@@ -157,7 +93,7 @@ export class Tables {
       await logDrops(this.#context);
       return table;
     });
-    await this.#tellOwners(table);
+    await this.#options.owners.refresh(table);
     this.#options.onDropped();
     return {};
   }
@@ -178,7 +114,7 @@ export class Tables {
       await this.#catalog.loadTable(schema.name);
       return [old, this.#catalog.table(schema.name)];
     });
-    await this.#tellOwners(old);
+    await this.#options.owners.refresh(old);
     this.#options.onDropped();
     await this.#options.assigner.opened([...table.regions.values()]);
     return {};
@@ -206,61 +142,6 @@ export class Tables {
     await state.commit(setNode(paths.incarnations, { timeMs }, node?.stat.version));
     return timeMs.toString(16).padStart(12, '0') + randomBytes(2).toString('hex');
   }
-
-  async #update(table: TableEntry, changed: TableRecord): Promise<void> {
-    const { createdAtMs, alteredAtMs = createdAtMs } = changed.schema;
-    // No earlier than a generation, so that the next one of that name is higher whatever the clocks say.
-    const nowMs = Math.max(alteredAtMs, Date.now(), generationOf(changed.schema));
-    const value = { ...changed, schema: { ...changed.schema, alteredAtMs: nowMs } };
-    const { version } = table.record;
-    await this.#context.state.commit(setNode(paths.table(value.schema.name), value, version));
-    table.record = { value, version: version + 1 };
-  }
-
-  /** Resolves once each owner has caught up or died. A later owner reads the schema as it opens. */
-  async #tellOwners(table: TableEntry): Promise<ClockLeads> {
-    const { cluster, signal } = this.#context;
-    const owners = new Set([...table.regions.values()].map(({ record }) => record.value.server));
-    const tell = async (owner: string | null): Promise<ClockLeads> => {
-      if (owner === null || !this.#options.assigner.live.has(owner)) return NO_LEADS;
-      const { clockMs, wallMs } = await cluster.call(owner, 'refreshTable', { table: schemaOf(table).name });
-      return { stampsMs: clockMs - Date.now(), wallMs: wallMs - Date.now() };
-    };
-    const leads = await Promise.all([...owners].map((owner) => retry(() => tell(owner), { signal })));
-    const furthest = (clock: keyof ClockLeads): number => Math.max(0, ...leads.map((lead) => lead[clock]));
-    return { stampsMs: furthest('stampsMs'), wallMs: furthest('wallMs') };
-  }
-
-  /** Rewrites every file without the cells of dropped families. Gives a time that no log record of theirs is after. */
-  async #purge(table: TableEntry): Promise<number> {
-    const { cluster } = this.#context;
-    await this.#inEachRegion(table, async (server, region) => {
-      await cluster.call(server, 'flush', { region });
-      await cluster.call(server, 'compact', { region, major: true });
-    });
-    const { stampsMs } = await this.#tellOwners(table);
-    return Math.max(schemaOf(table).alteredAtMs ?? 0, Date.now() + stampsMs);
-  }
-
-  /** Gives the time up to which no region needs the past limits any more. */
-  async #settle(table: TableEntry): Promise<number> {
-    const { cluster } = this.#context;
-    const endMs = endOfLimits(schemaOf(table).pastLimits);
-    await this.#inEachRegion(table, (server, region) =>
-      cluster.call(server, 'compact', { region, major: true, settle: true }),
-    );
-    return endMs;
-  }
-
-  async #inEachRegion(table: TableEntry, work: (server: string, region: string) => Promise<unknown>): Promise<void> {
-    await this.#tellOwners(table);
-    // Iterating the live map also visits the daughters of a region that splits meanwhile.
-    for (const region of table.regions.values()) {
-      do await this.#options.assigner.opened([region]);
-      while (this.#catalog.has(region) && region.record.value.server === null);
-      if (this.#catalog.has(region)) await work(region.record.value.server as string, region.id);
-    }
-  }
 }
 
 /** Commit it with the drop or the truncate. Nothing else lets a table's folder be deleted. */
@@ -272,16 +153,4 @@ function trashing(schema: TableSchema): Operation {
 function shownSchemaOf(table: TableEntry): TableSchema {
   const { pastLimits: _, ...shown } = schemaOf(table);
   return shown;
-}
-
-function schemaOf(table: TableEntry): TableSchema {
-  return table.record.value.schema;
-}
-
-function hasSeen(table: TableEntry, { requestId }: { readonly requestId: string }): boolean {
-  return table.record.value.requestIds.includes(requestId);
-}
-
-function withRequest({ requestIds }: TableRecord, { requestId }: { readonly requestId: string }): string[] {
-  return [...requestIds, requestId].slice(-REQUEST_IDS_KEPT);
 }

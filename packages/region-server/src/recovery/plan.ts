@@ -1,8 +1,9 @@
 /** Decides what a stopped cluster's coordinator should hold. It changes nothing. */
 import fs from 'node:fs';
+import { isWalshipError, WalshipError } from '@walship/base';
 import { isCoordError, type Session } from '@walship/coord';
 import { LogFolder } from '@walship/wal';
-import { isWalshipError, type LogMark, WalshipError } from '@walship/wire-protocol';
+import type { LogMark } from '@walship/wire-protocol';
 import { checkTables, tablesIn } from '../state/check-tables.js';
 import { compareLineage, type Lineage } from '../state/lineage.js';
 import { Manifest, type RecordedState, type Znodes } from '../state/manifest.js';

@@ -1,9 +1,10 @@
 /** Reads all that a set of znodes relies on in the data folder, and finds what is missing or damaged. It changes nothing. */
 import fs, { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { KeyRange } from '@walship/cells';
 import { unopenableReason } from '@walship/store';
 import { comparePositions, isDamage, type LogFolder, type LogPosition, type WalError } from '@walship/wal';
-import type { KeyRange, LogMark } from '@walship/wire-protocol';
+import type { LogMark } from '@walship/wire-protocol';
 import { LossFinder } from '../region/log-losses.js';
 import { tablesIn } from '../state/check-tables.js';
 import { listFolder, tableFolderName, tablesFolder } from '../state/data-folder.js';

@@ -1,14 +1,7 @@
 /** The operator's limit on the cells that clients write. Replicated ones are exempt, or clusters would diverge. */
-import {
-  cellEnd,
-  editEnd,
-  familyOf,
-  firstCell,
-  qualifierLength,
-  rowLength,
-  valueLength,
-  WalshipError,
-} from '@walship/wire-protocol';
+
+import { WalshipError } from '@walship/base';
+import { cellEnd, editEnd, familyOf, firstCell, qualifierLength, rowLength, valueLength } from '@walship/cells';
 import type { RegionServerSettings } from '../settings.js';
 
 export function cellBytesMaxOf({ cellBytesMax, clientCellBytesMax }: RegionServerSettings): number {

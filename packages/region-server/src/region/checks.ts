@@ -1,4 +1,6 @@
 /** What a region verifies of a request before it acts on it. The RPC server has seen to the fields' types. */
+
+import { refuse, WalshipError } from '@walship/base';
 import {
   BlockBuilder,
   type BlockSummary,
@@ -11,14 +13,11 @@ import {
   isFromHBase,
   type KeyRange,
   printable,
-  type ReadOptions,
   rangeHoldsRow,
-  refuse,
   rowOf,
   type TableSchema,
-  WalshipError,
-  type WriteRequest,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { ReadOptions, WriteRequest } from '@walship/wire-protocol';
 import type { Clock } from '../clock.js';
 
 export function checkRows(block: Buffer, range: KeyRange, region: string): void {

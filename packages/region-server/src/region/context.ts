@@ -1,7 +1,7 @@
+import type { Logger } from '@walship/base';
 import type { Lease, Session } from '@walship/coord';
 import type { StoreHost } from '@walship/store';
 import type { LogWriter } from '@walship/wal';
-import type { Logger } from '@walship/wire-protocol';
 import type { Clock } from '../clock.js';
 import type { DiskSpace } from '../disk-space.js';
 import type { LogProgress } from '../log-progress.js';

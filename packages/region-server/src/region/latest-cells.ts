@@ -1,5 +1,5 @@
+import { editEnd, firstCell, NO_BYTES, rowOf, rowStart } from '@walship/cells';
 import type { Store } from '@walship/store';
-import { editEnd, firstCell, NO_BYTES, rowOf, rowStart } from '@walship/wire-protocol';
 
 export interface LatestCell {
   readonly timestamp: number;

@@ -1,13 +1,5 @@
-import {
-  type Answer,
-  BlockBuilder,
-  CellType,
-  cellType,
-  editEnd,
-  firstCell,
-  type KeyRange,
-  rangeHoldsRow,
-} from '@walship/wire-protocol';
+import { BlockBuilder, CellType, cellType, editEnd, firstCell, type KeyRange, rangeHoldsRow } from '@walship/cells';
+import type { Answer } from '@walship/wire-protocol';
 
 /** The one cell of the outcome of an edit whose condition failed. */
 export const SKIPPED = CellType.deleteRow;

@@ -1,4 +1,5 @@
-import { type Nonce, packEnvelope, type Receipt, unpackEnvelope, WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import { type Nonce, packEnvelope, type Receipt, unpackEnvelope } from '@walship/wire-protocol';
 import type { RegionRecord } from '../state/records.js';
 
 /** Well past the retries of a client with the default timeout. */

@@ -1,17 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, WalshipError } from '@walship/base';
+import { type BlockSummary, generationOf, inspectBlock, type KeyRange, type TableSchema } from '@walship/cells';
 import type { Store } from '@walship/store';
 import {
   type Answer,
-  type BlockSummary,
   type EditRecord,
   encodeLogRecord,
-  generationOf,
-  inspectBlock,
-  type KeyRange,
   type LogRecord,
-  messageOf,
-  type TableSchema,
-  WalshipError,
   type WriteRequest,
 } from '@walship/wire-protocol';
 import type { RegionRecord } from '../state/records.js';

@@ -1,20 +1,8 @@
 import { join } from 'node:path';
+import { Mutex, WalshipError } from '@walship/base';
+import { endOfLimits, inspectBlock, isFromHBase, type KeyRange, type TableSchema } from '@walship/cells';
 import { Store } from '@walship/store';
-import {
-  type Answer,
-  type EditRecord,
-  endOfLimits,
-  inspectBlock,
-  isFromHBase,
-  type KeyRange,
-  Mutex,
-  type ReadOptions,
-  type RegionStatus,
-  type ScanQuery,
-  type TableSchema,
-  WalshipError,
-  type WriteRequest,
-} from '@walship/wire-protocol';
+import type { Answer, EditRecord, ReadOptions, RegionStatus, ScanQuery, WriteRequest } from '@walship/wire-protocol';
 import { RegionScrub } from '../scrub/region-scrub.js';
 import { newStoreFilePrefix, storeFileWriter, tableFolderName, tablesFolder } from '../state/data-folder.js';
 import { paths, type RegionRecord, rangeOf, type SealedLog } from '../state/records.js';
@@ -186,7 +174,7 @@ export class Region {
   }
 
   /** With `table`, the rows may lie in any of its regions, and the answer ends before the first that none serves. */
-  get(rows: Buffer, options: ReadOptions | undefined, table?: TableRegions): Answer<'get'> {
+  get(rows: Buffer, options: ReadOptions | undefined, table?: TableRegions<Region>): Answer<'get'> {
     this.#checkServing();
     checkRead(this.#schema, options);
     this.#context.work.rowsGot += inspectBlock(rows).edits;

@@ -1,9 +1,8 @@
+import { isWalshipError, WalshipError } from '@walship/base';
 import {
   BlockBuilder,
   type Cell,
   CellType,
-  type CompareOperator,
-  type Condition,
   cellEnd,
   cellTimestamp,
   cellType,
@@ -13,12 +12,11 @@ import {
   FRAME_BYTES_MAX,
   familyOf,
   firstCell,
-  isWalshipError,
   NO_BYTES,
   qualifierOf,
   type TableSchema,
-  WalshipError,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { CompareOperator, Condition } from '@walship/wire-protocol';
 import { checkCellSizes } from './cell-size.js';
 import { columnKey, type LatestCell, type LatestCells } from './latest-cells.js';
 import { SKIPPED } from './outcomes.js';

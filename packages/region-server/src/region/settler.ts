@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, WalshipError } from '@walship/base';
+import { editEnd, editTimestamp, inspectBlock, isFromHBase } from '@walship/cells';
 import type { Store } from '@walship/store';
-import { editEnd, editTimestamp, inspectBlock, isFromHBase, messageOf, WalshipError } from '@walship/wire-protocol';
 import type { Clock } from '../clock.js';
 import { LIMITS_NOTICE_MS } from '../state/records.js';
 import type { RegionWriter } from './region-writer.js';
@@ -36,6 +37,7 @@ export class Settler {
    */
   admit(block: Buffer, copied = false): void {
     if (!this.#mustSettleFor(block, copied)) return;
+    // If it fails, the sender's next try starts it again.
     if (!this.#settling) this.settle().catch(() => {});
     throw this.#refusal();
   }

@@ -1,8 +1,7 @@
-import { compareRowToKey, rangeHoldsRow } from '@walship/wire-protocol';
-import type { Region } from './region.js';
+import { compareRowToKey, type KeyRange, rangeHoldsRow } from '@walship/cells';
 
 /** The regions of one table on this server, by key. */
-export class TableRegions {
+export class TableRegions<Region extends { readonly range: KeyRange; readonly isServing: boolean }> {
   readonly #regions: readonly Region[];
 
   constructor(regions: readonly Region[]) {

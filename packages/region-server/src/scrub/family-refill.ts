@@ -1,6 +1,6 @@
 /** Finds, for each family of a damaged region, a source that has all that the damage took. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Hole, Mend, Refill, Store, Superseded } from '@walship/store';
+import { messageOf } from '@walship/base';
 import {
   BlockBuilder,
   CellType,
@@ -9,15 +9,13 @@ import {
   editEnd,
   editTimestamp,
   firstCell,
-  messageOf,
   printable,
-  type RefillRequest,
-  type RefillSource,
-  type RefillTaker,
   rangeHoldsRow,
   rowOf,
   unionOfRanges,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { Hole, Mend, Refill, Store, Superseded } from '@walship/store';
+import type { RefillRequest, RefillSource, RefillTaker } from '@walship/wire-protocol';
 import { isUnchanged, newestTimestamp, type Witness, witnessesOf } from './witnesses.js';
 
 export interface FamilyRefill {

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import type { Logger } from '@walship/base';
 import type { CheckedFile, Damage, Store } from '@walship/store';
-import { describeDamage, type Logger, type RefillRequest, type StoreDamage } from '@walship/wire-protocol';
+import { describeDamage, type RefillRequest, type StoreDamage } from '@walship/wire-protocol';
 import type { FileChecks, RegionRecord } from '../state/records.js';
 
 /** Enough to report a file again at once after a move. The check that follows finds the rest. */

@@ -2,8 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { messageOf, WalshipError } from '@walship/base';
 import type { Hole, Mend } from '@walship/store';
-import { describeRows, messageOf, type ScrubRequest, type ScrubResult, WalshipError } from '@walship/wire-protocol';
+import { describeRows, type ScrubRequest, type ScrubResult } from '@walship/wire-protocol';
 import { keepDamaged } from '../state/damaged-folder.js';
 import { type FamilyRefill, mayHold, type RefillSearch, refillFamilies } from './family-refill.js';
 import type { RegionScrub } from './region-scrub.js';
@@ -82,6 +83,7 @@ function scratchOf({ dataDir }: ScrubContext, { options }: RegionScrub): string 
 }
 
 function clearScratch(context: ScrubContext, region: RegionScrub): Promise<void> {
+  // What is left is only a scratch copy, and must not fail the repair.
   return rm(scratchOf(context, region), { recursive: true, force: true }).catch(() => {});
 }
 

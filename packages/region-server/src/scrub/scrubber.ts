@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@walship/wire-protocol';
+import { messageOf } from '@walship/base';
 import type { RegionContext } from '../region/context.js';
 import type { RegionScrub } from './region-scrub.js';
 
@@ -107,6 +107,7 @@ export class Scrubber {
   }
 
   async #sleep(ms: number): Promise<void> {
+    // Stopping cuts the pause short.
     if (ms > 0) await sleep(ms, undefined, { signal: this.#stop.signal, ref: false }).catch(() => {});
   }
 }

@@ -1,14 +1,6 @@
+import { isWalshipError } from '@walship/base';
+import { decodeCells, editEnd, editTimestamp, type KeyRange, keyAfter, NO_BYTES, rowOf } from '@walship/cells';
 import type { Hole, Store } from '@walship/store';
-import {
-  decodeCells,
-  editEnd,
-  editTimestamp,
-  isWalshipError,
-  type KeyRange,
-  keyAfter,
-  NO_BYTES,
-  rowOf,
-} from '@walship/wire-protocol';
 
 const ROWS_EACH_SIDE = 8;
 

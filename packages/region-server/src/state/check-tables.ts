@@ -1,4 +1,5 @@
-import { type TableSchema, WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import type { TableSchema } from '@walship/cells';
 import type { Znodes } from './manifest.js';
 import { paths, type RegionRecord, type TableRecord } from './records.js';
 import { childrenIn } from './znodes.js';

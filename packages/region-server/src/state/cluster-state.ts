@@ -1,5 +1,6 @@
-import { Ballast, isCoordError, type Operation, type Session } from '@walship/coord';
-import { isWalshipError, type Logger, Mutex, messageOf, retry, toBuffer } from '@walship/wire-protocol';
+import { isWalshipError, type Logger, Mutex, messageOf, ReserveFile, retry } from '@walship/base';
+import { toBuffer } from '@walship/cells';
+import { isCoordError, type Operation, type Session } from '@walship/coord';
 import { checkTables } from './check-tables.js';
 import { type LineageRecord, openLineage, revisionOf } from './lineage.js';
 import { type Change, Manifest, type ManifestDisk, withChanges, type Znodes } from './manifest.js';
@@ -29,7 +30,7 @@ export class ClusterState {
   /** False while the server starts or stops, when a failing disk is better reported than waited out. */
   waitsForDisk = false;
   readonly #options: ClusterStateOptions;
-  readonly #ballast: Ballast;
+  readonly #reserve: ReserveFile;
   readonly #writes = new Mutex();
   readonly #snapshots = new Mutex();
   readonly #commits = new Set<Promise<unknown>>();
@@ -42,7 +43,7 @@ export class ClusterState {
     this.session = options.session;
     this.manifest = new Manifest(options.dataDir, options.disk);
     this.#options = options;
-    this.#ballast = new Ballast(this.manifest.folder, 'reserve');
+    this.#reserve = new ReserveFile(this.manifest.folder, 'reserve');
   }
 
   /** Why changes are waiting for the data folder, if they are. */
@@ -89,7 +90,7 @@ export class ClusterState {
 
   /** Keeps some room, so that a table can still be dropped on a disk that something else has filled. */
   async keepReserve(): Promise<void> {
-    if (this.#ballast.isRefillDue) await this.#ballast.refill();
+    if (this.#reserve.isRefillDue) await this.#reserve.refill();
   }
 
   async #commit(operations: Operation[]): Promise<void> {
@@ -148,7 +149,7 @@ export class ClusterState {
         await write();
       } catch (error) {
         const { code } = error as NodeJS.ErrnoException;
-        if ((code === 'ENOSPC' || code === 'EDQUOT') && (await this.#ballast.release())) return attempt();
+        if ((code === 'ENOSPC' || code === 'EDQUOT') && (await this.#reserve.release())) return attempt();
         const problem = `Flushes and changes to tables wait until ${this.manifest.folder} can be written`;
         if (!this.#problem) this.#options.logger.error({}, `${problem}: ${messageOf(error)}`);
         this.#problem = `${problem}: ${messageOf(error)}`;

@@ -1,5 +1,7 @@
-import { copyFile, link, mkdir, open, stat } from 'node:fs/promises';
+import fs from 'node:fs';
+import { copyFile, link, mkdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { syncFolder } from '@walship/base';
 
 /** What has been given up for damage is kept here, until an operator deletes it. */
 export function damagedFolder(dataDir: string): string {
@@ -17,10 +19,7 @@ export async function keepDamaged(dataDir: string, path: string): Promise<string
   let kept = join(folder, basename(path));
   // A file that was put back from a copy can be damaged again.
   for (let count = 2; !(await isKeptAs(path, kept)); count++) kept = join(folder, `${basename(path)}.${count}`);
-  for (const each of [kept, folder, dirname(folder), dataDir]) {
-    const handle = await open(each, 'r');
-    await handle.sync().finally(() => handle.close());
-  }
+  for (const each of [kept, folder, dirname(folder), dataDir]) await syncFolder(fs, each);
   return kept;
 }
 

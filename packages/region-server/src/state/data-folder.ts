@@ -1,7 +1,7 @@
 /** Store files lie in `data/<table>-<incarnation>/<region>-<epoch>-…`, named for the opening that wrote them. */
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import type { TableSchema } from '@walship/wire-protocol';
+import type { TableSchema } from '@walship/cells';
 
 /** The part of `node:fs` that lists, reads and deletes whole files. */
 export interface FolderDisk {

@@ -5,8 +5,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { type Disk as LogDisk, syncAncestors, syncFolder, writeFully } from '@walship/wal';
-import { WalshipError } from '@walship/wire-protocol';
+import { syncAncestors, syncFolder, WalshipError } from '@walship/base';
+import { type Disk as LogDisk, writeFully } from '@walship/wal';
 import { type FolderDisk, listFolder } from './data-folder.js';
 
 const FORMAT = 1;

@@ -1,6 +1,8 @@
 /** What a cluster's region servers keep in ZooKeeper, and where. */
+
+import type { Attributes, KeyRange, TableSchema } from '@walship/cells';
 import type { LogPosition } from '@walship/wal';
-import type { Attributes, KeyRange, Predecessor, TableSchema } from '@walship/wire-protocol';
+import type { Predecessor } from '@walship/wire-protocol';
 
 export const paths = {
   clusterId: '/hbaseid',

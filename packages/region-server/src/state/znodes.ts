@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { toBuffer } from '@walship/cells';
 import {
   decodeNode,
   encodeNode,
@@ -8,7 +9,6 @@ import {
   type Stat,
   type Watcher,
 } from '@walship/coord';
-import { toBuffer } from '@walship/wire-protocol';
 import type { Znodes } from './manifest.js';
 
 export interface Versioned<T> {

@@ -1,6 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { keepFamilies } from '@walship/wire-protocol';
+import { keepFamilies } from '@walship/cells';
 import { type CellInput, type Edit, SourceTable } from './source-table.js';
 import { Hang, type Trial } from './trial.js';
 

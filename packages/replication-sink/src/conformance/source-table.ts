@@ -5,12 +5,12 @@ import {
   CellType,
   type CellTypeName,
   clusterTag,
-  type EditRecord,
   type FamilySchema,
   FOREVER,
   type TableSchema,
   writeStamp,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { EditRecord } from '@walship/wire-protocol';
 import { dropEvent, schemaEvent, type TableEvent } from '../table-event.js';
 
 export const CLUSTER_ID = '5f0c1d2e-0000-4000-8000-000000000001';

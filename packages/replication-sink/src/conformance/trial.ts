@@ -1,6 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Peer, printable } from '@walship/wire-protocol';
+import { printable } from '@walship/cells';
+import type { Peer } from '@walship/wire-protocol';
 import { Batch } from '../batch.js';
 import { MarkChain, markCount, type Refill } from '../mark.js';
 import { Mirror } from '../mirror.js';

@@ -1,18 +1,22 @@
+import { refuse, within } from '@walship/base';
 import type { Cluster } from '@walship/client';
-import { type Handlers, type Peer, refuse } from '@walship/wire-protocol';
-import { within } from '../abortable.js';
-import { withoutHistory } from '../copying/history.js';
-import type { LoadHBase } from '../hbase-peer/protocol.js';
-import type { SourceHost } from '../host.js';
-import type { Hold } from '../lineage/hold.js';
-import { withLossesSeen } from '../lineage/lost-edits.js';
-import type { Members } from '../members.js';
-import { findSink, type Sinks } from '../sink-peer/sink-host.js';
-import { PEERS } from '../znodes.js';
-import type { CredentialFor } from './credentials.js';
-import { peekCluster, refuseSelf } from './identity.js';
-import { changedPeer, newPeer } from './peer-rules.js';
-import type { PeerStore } from './peer-store.js';
+import type { LoadHBase } from '@walship/cluster-link';
+import {
+  type CredentialFor,
+  changedPeer,
+  type Hold,
+  type Members,
+  newPeer,
+  PEERS,
+  type PeerStore,
+  peekCluster,
+  refuseSelf,
+  type SourceHost,
+  withLossesSeen,
+  withoutHistory,
+} from '@walship/peers';
+import { findSink, type Sinks } from '@walship/sink-host';
+import type { Handlers, Peer } from '@walship/wire-protocol';
 import { setTableReplication } from './table-replication.js';
 
 /** How long a command waits for its copies to be planned, before it leaves that to the background. */

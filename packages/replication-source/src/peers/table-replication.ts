@@ -1,20 +1,9 @@
+import { isWalshipError, messageOf, WalshipError } from '@walship/base';
+import { DEFAULT_NAMESPACE, namespaceOf, type TableSchema, withoutRefused } from '@walship/cells';
 import { Cluster } from '@walship/client';
-import {
-  type Credential,
-  DEFAULT_NAMESPACE,
-  isWalshipError,
-  messageOf,
-  namespaceOf,
-  type Peer,
-  type RequestOf,
-  type TableSchema,
-  WalshipError,
-  withoutRefused,
-} from '@walship/wire-protocol';
-import type { FamilyRules, LoadHBase } from '../hbase-peer/protocol.js';
-import type { CredentialFor } from './credentials.js';
-import { leadsToHBase } from './identity.js';
-import { admitsFamily } from './scope.js';
+import type { FamilyRules, LoadHBase } from '@walship/cluster-link';
+import { admitsFamily, type CredentialFor, leadsToHBase } from '@walship/peers';
+import type { Credential, Peer, RequestOf } from '@walship/wire-protocol';
 
 const PEER_TIMEOUT_MS = 10_000;
 const HBASE_TIMEOUT_MS = 60_000;

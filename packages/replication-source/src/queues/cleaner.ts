@@ -1,6 +1,5 @@
 import type { Session } from '@walship/coord';
-import type { SourceHost } from '../host.js';
-import { readAllQueues } from './stored-queue.js';
+import { readAllQueues, type SourceHost } from '@walship/peers';
 
 /**
  * Deletes the archived logs that no queue needs, whichever of the cluster's servers wrote them, and lets go of dead

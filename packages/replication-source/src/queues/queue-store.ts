@@ -1,17 +1,19 @@
+import { Mutex, retry } from '@walship/base';
 import { encodeNode, isCoordError, type Operation, type Session } from '@walship/coord';
-import type { LogPosition } from '@walship/wal';
-import { Mutex, type Peer, retry } from '@walship/wire-protocol';
-import { historyOf } from '../copying/history.js';
-import { HOLDERS, SERVERS } from '../znodes.js';
 import {
+  HOLDERS,
+  historyOf,
   inheritedBy,
   operationsBetween,
   type Progress,
   readQueuesOf,
+  SERVERS,
   type StoredQueue,
   withFile,
   withProgress,
-} from './stored-queue.js';
+} from '@walship/peers';
+import type { LogPosition } from '@walship/wal';
+import type { Peer } from '@walship/wire-protocol';
 
 /** One queue before and after a write. */
 type Step = readonly [before: StoredQueue | undefined, after: StoredQueue | undefined];

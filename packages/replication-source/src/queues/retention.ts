@@ -1,10 +1,14 @@
+import type { Logger } from '@walship/base';
 import type { Session } from '@walship/coord';
-import type { Logger, Peer, PeerStatus } from '@walship/wire-protocol';
-import { historyOf, withOwed } from '../copying/history.js';
-import type { SourceHost } from '../host.js';
-import type { PeerStore } from '../peers/peer-store.js';
-import type { ReplicationSettings } from '../settings.js';
-import { readAllQueues } from './stored-queue.js';
+import {
+  historyOf,
+  type PeerStore,
+  type ReplicationSettings,
+  readAllQueues,
+  type SourceHost,
+  withOwed,
+} from '@walship/peers';
+import type { Peer, PeerStatus } from '@walship/wire-protocol';
 
 /** On a disk that others have filled, a peer's few logs are not worth a resync: they go once they are this share of what is free. */
 const WORTH_SHARE = 0.1;

@@ -1,25 +1,6 @@
 import { isCoordError, type Session, tryLock, type Watcher } from '@walship/coord';
-import { HOLDERS, LOCK, SERVERS } from '../znodes.js';
+import { HOLDERS, LOCK, readQueuesOf } from '@walship/peers';
 import type { QueueStore } from './queue-store.js';
-import { readQueuesOf } from './stored-queue.js';
-
-export interface Holders {
-  readonly live: string[];
-  /** Their queues are not all taken over yet. */
-  readonly dead: string[];
-}
-
-export async function readHolders(session: Session, watcher?: Watcher): Promise<Holders> {
-  // A server joins `rs` before it holds queues, so in this order one that is only starting is never taken for dead.
-  const [holders, servers] = await Promise.all([
-    session.childNames(HOLDERS, watcher),
-    session.childNames(SERVERS, watcher),
-  ]);
-  return {
-    live: holders.filter((holder) => servers.includes(holder)),
-    dead: holders.filter((holder) => !servers.includes(holder)),
-  };
-}
 
 /**
  * Races for a dead server's lock, and as the winner moves its queues to `store`, one multi each. The lock is ephemeral,

@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Backoff, messageOf } from '@walship/base';
+import { editEnd } from '@walship/cells';
+import { type CursorReader, type PeerLink, type Place, PROBE_BYTES } from '@walship/peer-link';
 import { comparePositions, isDamage, type LogBatch, type LogPosition, type LogReader } from '@walship/wal';
-import { Backoff, type EditRecord, editEnd, messageOf } from '@walship/wire-protocol';
-import { type Link, PROBE_BYTES } from './link.js';
+import type { EditRecord } from '@walship/wire-protocol';
 import type { QueueLog } from './queue-log.js';
-import type { Place } from './window.js';
 
 // A batch costs each side as much as a few hundred rows do. So while rows crowd in, a cursor that has caught up lets them
 // gather for a moment. Sparse writes never wait.
@@ -12,19 +13,14 @@ const GATHER_MS = 4;
 const CROWD_ROWS = 16;
 const GATHERED_BYTES = 256 * 1024;
 
-export interface CursorReader extends LogReader {
-  /** Whether `next` may take long even though the log has more. */
-  readonly mayWait?: boolean;
-}
-
 /** What a cursor's queue decides for it. */
 export interface Route {
   readonly isParked: boolean;
-  reader(link: Link, log: LogReader): CursorReader;
+  reader(link: PeerLink, log: LogReader): CursorReader;
   /** The records to ship, out of those read. */
   select(records: readonly Buffer[]): EditRecord[];
   /** Resolves once the records, which were read up to `end`, need no more care from this cursor. */
-  deliver(link: Link, records: readonly EditRecord[], end: LogPosition, signal: AbortSignal): Promise<void>;
+  deliver(link: PeerLink, records: readonly EditRecord[], end: LogPosition, signal: AbortSignal): Promise<void>;
   onAdvance(): void;
   onError(message: string): void;
 }
@@ -44,7 +40,7 @@ interface Flight {
 const WITHOUT_THE_LOG = 'If there is no copy, stop the servers and run walship recover, which resyncs the peer.';
 
 /** Reads a log and ships it, several batches at a time. Any failure drops them all, and it starts over from `delivered`. */
-export class Cursor {
+export class QueueCursor {
   /** Everything before this is acknowledged or filtered out. */
   delivered: LogPosition;
   /** The last failure, until the cursor moves again. */
@@ -62,7 +58,7 @@ export class Cursor {
   }
 
   /** Ships from `delivered` on, abandoning whatever was in flight. */
-  start(link: Link): void {
+  start(link: PeerLink): void {
     this.stop();
     this.#running = new AbortController();
     void this.#run(link, this.#running.signal);
@@ -74,7 +70,7 @@ export class Cursor {
     this.#running = undefined;
   }
 
-  async #run(link: Link, stopped: AbortSignal): Promise<void> {
+  async #run(link: PeerLink, stopped: AbortSignal): Promise<void> {
     const backoff = new Backoff({ maxMs: link.retryMsMax });
     while (!stopped.aborted) {
       const from = this.delivered;
@@ -96,12 +92,12 @@ export class Cursor {
       this.error = message;
       this.#isProbing = true;
       if (this.delivered !== from) backoff.reset();
-      await backoff.wait(stopped).catch(() => {});
+      await backoff.pause(stopped);
     }
   }
 
   /** Resolves at the end of a sealed or closed log. */
-  async #ship(link: Link, attempt: AbortController): Promise<void> {
+  async #ship(link: PeerLink, attempt: AbortController): Promise<void> {
     const { signal } = attempt;
     const reader = this.#route.reader(link, await this.#log.open(this.delivered));
     const flights: Flight[] = [];
@@ -130,7 +126,7 @@ export class Cursor {
     this.#advance(reader.position);
   }
 
-  async #read(link: Link, reader: CursorReader, signal: AbortSignal): Promise<Read | undefined> {
+  async #read(link: PeerLink, reader: CursorReader, signal: AbortSignal): Promise<Read | undefined> {
     const { isParked } = this.#route;
     const next = (): Promise<LogBatch | undefined> =>
       reader.next(Math.min(link.batchBytesMax, this.#isProbing ? PROBE_BYTES : Infinity), signal);
@@ -157,7 +153,7 @@ export class Cursor {
   }
 
   async #fly(
-    link: Link,
+    link: PeerLink,
     { batch, place }: Read,
     flight: Flight,
     flights: Flight[],

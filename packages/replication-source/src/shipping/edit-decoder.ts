@@ -1,12 +1,5 @@
-import {
-  blockOfLogRecord,
-  decodeLogRecord,
-  type EditRecord,
-  hashBytes,
-  packEnvelope,
-  readU16,
-  readU32,
-} from '@walship/wire-protocol';
+import { hashBytes, readU16, readU32 } from '@walship/cells';
+import { blockOfLogRecord, decodeLogRecord, type EditRecord, packEnvelope } from '@walship/wire-protocol';
 
 /** Where a log record's envelope starts. The four bytes before it hold its length. */
 const ENVELOPE_START = 6;

@@ -1,6 +1,5 @@
+import type { SourceHost, StoredQueue } from '@walship/peers';
 import { type LogPosition, type LogReader, WalError } from '@walship/wal';
-import type { SourceHost } from '../host.js';
-import type { StoredQueue } from '../queues/stored-queue.js';
 
 const SCAN_BYTES = 1024 * 1024;
 

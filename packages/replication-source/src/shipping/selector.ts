@@ -1,6 +1,6 @@
+import { noticeFor } from '@walship/peer-link';
+import { owedFamilies, withFamilies } from '@walship/peers';
 import type { EditRecord, Peer } from '@walship/wire-protocol';
-import { owedFamilies, withFamilies } from '../peers/scope.js';
-import { noticeFor } from '../sink-peer/notices.js';
 import { EditDecoder } from './edit-decoder.js';
 
 export interface Selection {

@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
+import { type Logger, WalshipError } from '@walship/base';
+import { PeerLink, type Target } from '@walship/peer-link';
+import {
+  type Hold,
+  historyOf,
+  type ReplicationSettings,
+  type SourceHost,
+  type StoredQueue,
+  timelineOf,
+} from '@walship/peers';
 import type { LogPosition } from '@walship/wal';
-import { type Logger, type Peer, peerNotFound, type QueueStatus, WalshipError } from '@walship/wire-protocol';
-import { historyOf } from '../copying/history.js';
-import type { SourceHost } from '../host.js';
-import type { Hold } from '../lineage/hold.js';
+import { type Peer, peerNotFound, type QueueStatus } from '@walship/wire-protocol';
 import type { QueueStore } from '../queues/queue-store.js';
-import type { StoredQueue } from '../queues/stored-queue.js';
-import type { ReplicationSettings } from '../settings.js';
-import { timelineOf } from '../sink-peer/marks/timeline.js';
-import { Link } from './link.js';
 import { Queue, type QueueContext } from './queue.js';
 import { queueLog } from './queue-log.js';
-import type { Target } from './target.js';
 
 export interface ShipperOptions {
   readonly host: SourceHost;
@@ -38,7 +40,7 @@ export class Shipper {
   readonly #options: ShipperOptions;
   /** By identity, as are the links, which only enabled peers have. */
   readonly #peers = new Map<string, Peer>();
-  readonly #links = new Map<string, Link>();
+  readonly #links = new Map<string, PeerLink>();
   /** By name. */
   readonly #queues = new Map<string, Queue>();
   /** Those that are ahead of their stored offsets. */
@@ -58,7 +60,7 @@ export class Shipper {
   }
 
   /** Undefined unless the peer is enabled and the cluster is not held. */
-  linkOf(identity: string): Link | undefined {
+  linkOf(identity: string): PeerLink | undefined {
     return this.#links.get(identity);
   }
 
@@ -185,12 +187,13 @@ export class Shipper {
     await Promise.all(closing);
   }
 
-  #linkTo(peer: Peer, existing: Link | undefined): Link {
+  #linkTo(peer: Peer, existing: PeerLink | undefined): PeerLink {
     existing?.configure(peer);
     const { clusterId, settings, host, hold, openTarget } = this.#options;
     const bufferShareBytes = (): number => settings.bufferBytesMax / Math.max(1, this.#links.size);
     return (
-      existing ?? new Link(peer, openTarget(peer), { clusterId, settings, lease: host.lease, hold, bufferShareBytes })
+      existing ??
+      new PeerLink(peer, openTarget(peer), { clusterId, settings, lease: host.lease, hold, bufferShareBytes })
     );
   }
 }

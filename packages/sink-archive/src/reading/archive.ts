@@ -1,13 +1,6 @@
 import { ArchiveError, isDamage } from '../errors.js';
-import {
-  type CheckpointHeader,
-  checkpointKeys,
-  type HistoryName,
-  historyNames,
-  numberIn,
-  parseHistoryName,
-  readObject,
-} from '../format.js';
+import { checkpointKeys, type HistoryName, historyNames, numberIn, parseHistoryName, readObject } from '../format.js';
+import type { CheckpointHeader } from '../header-fields.js';
 import { type ArchiveOptions, openStorage } from '../storage/location.js';
 import type { Storage } from '../storage/storage.js';
 import { formatTime } from '../time.js';

@@ -1,5 +1,6 @@
 import { isDamage } from '../errors.js';
-import { type CheckpointHeader, checkpointKeys, readObject } from '../format.js';
+import { checkpointKeys, readObject } from '../format.js';
+import type { CheckpointHeader } from '../header-fields.js';
 import type { Storage } from '../storage/storage.js';
 import { formatTime } from '../time.js';
 import { allLengths, readSegments } from './segments.js';

@@ -1,5 +1,5 @@
 /** Decides whether the archive holds the whole of a table as it was at a time. */
-import type { CheckpointHeader, CheckpointTable, NotedGap } from '../format.js';
+import type { CheckpointHeader, CheckpointTable, NotedGap } from '../header-fields.js';
 import { formatTime } from '../time.js';
 import type { Life } from './catalog.js';
 import type { Segment } from './segments.js';

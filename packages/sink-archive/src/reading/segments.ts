@@ -1,5 +1,6 @@
 import { isDamage } from '../errors.js';
-import { type Decoded, readObject, type SegmentHeader, segmentKey, streamLength, streamNames } from '../format.js';
+import { type Decoded, readObject, segmentKey, streamLength, streamNames } from '../format.js';
+import type { SegmentHeader } from '../header-fields.js';
 import type { Storage } from '../storage/storage.js';
 
 const READS_AT_ONCE = 8;

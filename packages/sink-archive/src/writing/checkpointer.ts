@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Checkpoint, ScopedTable } from '@walship/replication-sink';
 import { ArchiveError } from '../errors.js';
-import { type CheckpointTable, checkpointKey, encodeObject } from '../format.js';
+import { checkpointKey, encodeObject } from '../format.js';
+import type { CheckpointTable } from '../header-fields.js';
 import { createOnce } from './stream.js';
 import { marksOf, type Surveyor } from './surveyor.js';
 

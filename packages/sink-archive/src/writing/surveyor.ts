@@ -1,15 +1,7 @@
 import type { Logger, Marks } from '@walship/replication-sink';
 import { isDamage } from '../errors.js';
-import {
-  type CheckpointHeader,
-  checkpointKeys,
-  readObject,
-  type SegmentHeader,
-  type StreamEnd,
-  segmentIndexes,
-  segmentKey,
-  streamNames,
-} from '../format.js';
+import { checkpointKeys, readObject, segmentIndexes, segmentKey, streamNames } from '../format.js';
+import type { CheckpointHeader, SegmentHeader, StreamEnd } from '../header-fields.js';
 import type { Storage } from '../storage/storage.js';
 
 /** How many of the newest checkpoints are tried, if the last is damaged. */

@@ -1,5 +1,6 @@
 /** Reads a store file's frames without blocking, and says which are damaged. */
-import { type FileFault, wordsOf } from '@walship/wire-protocol';
+import type { FileFault } from '@walship/base';
+import { wordsOf } from '@walship/cells';
 import type { DiskFile } from '../disk.js';
 import { blockIn, checkFrame, corrupt, faultIn, unreadable } from '../file/format.js';
 import { FrameIndex } from '../file/frame-index.js';

@@ -1,6 +1,7 @@
-import { type FileFault, intersectRanges, type KeyRange } from '@walship/wire-protocol';
-import type { HeldFile } from '../contents.js';
+import type { FileFault } from '@walship/base';
+import { intersectRanges, type KeyRange } from '@walship/cells';
 import { type Extent, StoreFile } from '../file/store-file.js';
+import type { UnopenedFile } from '../file/unopened-file.js';
 
 /** Bytes of a file that cannot be read, and the rows of one store that they may hold. */
 export interface Damage extends Extent {
@@ -10,7 +11,11 @@ export interface Damage extends Extent {
 }
 
 /** Undefined if the fault touches no row of `range`, as in the other half of a file that a split's daughters share. */
-export function damageFrom({ name, file }: HeldFile, fault: FileFault, range: KeyRange): Damage | undefined {
+export function damageFrom(
+  { name, file }: { readonly name: string; readonly file: StoreFile | UnopenedFile },
+  fault: FileFault,
+  range: KeyRange,
+): Damage | undefined {
   const extent = file instanceof StoreFile ? file.extentOf(fault) : { ...range, offset: 0, end: Infinity };
   // A file that cannot be opened stops a compaction wherever its rows lie.
   const rows = intersectRanges(extent, range) ?? (fault.isWhole && range);

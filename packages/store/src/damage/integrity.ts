@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type FileFault, intersectRanges } from '@walship/wire-protocol';
+import { type FileFault, syncFolder } from '@walship/base';
+import { intersectRanges } from '@walship/cells';
 import type { Contents, HeldFile } from '../contents.js';
-import { syncFolder } from '../disk.js';
 import { damageError, MISSING } from '../file/format.js';
 import { StoreFile } from '../file/store-file.js';
 import { openStoreFile } from '../file/unopened-file.js';
 import type { StoreHost } from '../host.js';
-import type { StoreOptions } from '../store.js';
+import type { StoreOptions } from '../options.js';
 import { checkSegment } from './check.js';
 import { covers, type Damage, damageFrom, joined } from './damage.js';
 

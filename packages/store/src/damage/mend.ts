@@ -1,8 +1,8 @@
-import { BlockBuilder, editEnd, keepFamilies, rangeHoldsRow } from '@walship/wire-protocol';
+import { BlockBuilder, editEnd, keepFamilies, rangeHoldsRow } from '@walship/cells';
+import type { Compactor } from '../compactor.js';
 import type { Contents, HeldFile } from '../contents.js';
 import type { Disk } from '../disk.js';
 import { StoreFile } from '../file/store-file.js';
-import type { Upkeep } from '../upkeep.js';
 import { type Damage, joined } from './damage.js';
 import type { Superseded } from './mending-cursor.js';
 import type { Refill } from './refill.js';
@@ -19,6 +19,11 @@ export interface Hole extends Damage {
   readonly mayHide: boolean;
 }
 
+/** A compactor that has been paused for the repair. */
+interface PausedCompactor extends Pick<Compactor, 'rewrite'> {
+  resume(): void;
+}
+
 /**
  * One attempt to rewrite a store's files without their damage. The store does not compact until it is closed. Nothing
  * changes before `commit`, and that swaps the files in one step, so it may be abandoned or killed at any point.
@@ -27,15 +32,20 @@ export class Mend {
   readonly holes: readonly Hole[];
   readonly #files: readonly HeldFile[];
   readonly #disk: Disk;
-  readonly #upkeep: Upkeep;
+  readonly #compactor: PausedCompactor;
   readonly #openRefill: (number: number) => Promise<Refill>;
   readonly #refills: Refill[] = [];
 
-  /** `upkeep` has paused its compactions. Edits that are flushed after this are left as they are. */
-  constructor(disk: Disk, contents: Contents, upkeep: Upkeep, openRefill: (number: number) => Promise<Refill>) {
+  /** Edits that are flushed after this are left as they are. */
+  constructor(
+    disk: Disk,
+    contents: Contents,
+    compactor: PausedCompactor,
+    openRefill: (number: number) => Promise<Refill>,
+  ) {
     this.#files = contents.files;
     this.#disk = disk;
-    this.#upkeep = upkeep;
+    this.#compactor = compactor;
     this.#openRefill = openRefill;
     const oldestOfAllMs = Math.min(...contents.files.map(({ file }) => file.summary.oldestMs));
     this.holes = contents.files.flatMap(({ file, damage }) => {
@@ -83,7 +93,7 @@ export class Mend {
     const skipped = Object.fromEntries(readable.map(({ path, holes }) => [path, holes]));
     const inputs = [...readable.map(({ path }) => path), ...added];
     // The job cannot tell what the damage hid from it, so it leaves all folding to a later compaction.
-    await this.#upkeep.rewrite(this.#files, {
+    await this.#compactor.rewrite(this.#files, {
       inputs,
       horizonMs: -1,
       completeMs: -1,
@@ -94,7 +104,7 @@ export class Mend {
   /** The caller deletes the scratch folder afterwards. */
   async close(): Promise<void> {
     await Promise.all(this.#refills.map((refill) => refill.close()));
-    this.#upkeep.resumeCompactions();
+    this.#compactor.resume();
   }
 
   async *#blocksIn(hole: Hole): AsyncGenerator<Buffer> {

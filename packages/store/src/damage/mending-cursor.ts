@@ -10,8 +10,8 @@ import {
   type TableSchema,
   toBuffer,
   wordsOf,
-} from '@walship/wire-protocol';
-import { Cursor } from '../cursor.js';
+} from '@walship/cells';
+import { EditCursor } from '../cursor.js';
 import { blockIn } from '../file/format.js';
 import type { Extent, StoreFile } from '../file/store-file.js';
 import type { SoughtKey } from '../keys.js';
@@ -32,7 +32,7 @@ export interface Mending {
 }
 
 /** Walks a file forwards, once, without its damaged blocks and its superseded edits. */
-export class MendingCursor extends Cursor {
+export class MendingCursor extends EditCursor {
   readonly #blocks: Iterator<Buffer>;
   #nextEdit = 0;
 

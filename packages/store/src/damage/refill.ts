@@ -1,11 +1,17 @@
 import { join } from 'node:path';
 import type { StoreHost } from '../host.js';
-import type { Store, StoreOptions } from '../store.js';
+import type { StoreOptions } from '../options.js';
+
+interface ScratchStore {
+  add(block: Buffer, sequence: number): void;
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
 
 /** Sorts edits that come in any order into scratch files, through a store of its own that folds nothing. */
 export class Refill {
   readonly #host: StoreHost;
-  #store!: Store;
+  #store!: ScratchStore;
   #paths: readonly string[] = [];
   #sequence = 0;
 
@@ -15,7 +21,7 @@ export class Refill {
 
   static async open(
     host: StoreHost,
-    openStore: (options: StoreOptions) => Promise<Store>,
+    openStore: (options: StoreOptions) => Promise<ScratchStore>,
     place: Pick<StoreOptions, 'folder' | 'namePrefix' | 'range' | 'schema'>,
   ): Promise<Refill> {
     const refill = new Refill(host);

@@ -1,6 +1,6 @@
 /** Finds a file's blocks without its indexes. Frames have no lengths, but the running checksum shows where each ends. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { FRAME_BYTES_MAX } from '@walship/wire-protocol';
+import { FRAME_BYTES_MAX } from '@walship/cells';
 import type { Disk } from '../disk.js';
 import { blockIn, RESIDUE } from '../file/format.js';
 import type { Span } from './damage.js';

@@ -1,4 +1,5 @@
-import { intersectRanges, type KeyRange, NO_BYTES, type ScanProgress, type ScanQuery } from '@walship/wire-protocol';
+import { intersectRanges, type KeyRange, NO_BYTES } from '@walship/cells';
+import type { ScanProgress, ScanQuery } from '@walship/wire-protocol';
 
 /** The part of a store's range that a scan passes before it comes to any damage. Undefined if that is all or none. */
 export function rangeBefore(damage: readonly KeyRange[], range: KeyRange, query: ScanQuery): KeyRange | undefined {

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { Compression } from '@walship/wire-protocol';
+import type { Compression } from '@walship/cells';
 
 interface Codec {
   compressSync(bytes: Buffer): Buffer;

@@ -1,20 +1,20 @@
-import { intersectRanges, type KeyRange } from '@walship/wire-protocol';
-import { Cursor } from '../cursor.js';
+import { intersectRanges, type KeyRange } from '@walship/cells';
+import { EditCursor } from '../cursor.js';
 import type { SoughtKey } from '../keys.js';
 import type { Families } from '../row/families.js';
 import { checkedEditEnd, faultIn, isPlainFrame, TRAILER_BYTES, unpackFrame } from './format.js';
 import type { FrameIndex } from './frame-index.js';
+import { ReadBuffer, WINDOW_BYTES } from './read-buffer.js';
 import type { StoreFile } from './store-file.js';
-import { WINDOW_BYTES, Window } from './window.js';
 
 /** What a cursor reads into, by turns. */
-export type Windows = readonly [Window, Window];
+export type Windows = readonly [ReadBuffer, ReadBuffer];
 
 export function newWindows(): Windows {
-  return [new Window(), new Window()];
+  return [new ReadBuffer(), new ReadBuffer()];
 }
 
-export class FileCursor extends Cursor {
+export class FileCursor extends EditCursor {
   readonly #file: StoreFile;
   readonly #step: number;
   /** The rows that its user wants. It may pass their end, and damage that it meets there is no failure. */
@@ -26,8 +26,8 @@ export class FileCursor extends Cursor {
   #entries = 0;
   #blockOffset = 0;
   /** Holds the file's bytes from `#windowStart` to `#windowEnd`: whole blocks, already checked. */
-  #window: Window;
-  #otherWindow: Window;
+  #window: ReadBuffer;
+  #otherWindow: ReadBuffer;
   #windowStart = 0;
   #windowEnd = 0;
   /** Grows as a scan goes on, so that a short one reads little. */
@@ -105,7 +105,7 @@ export class FileCursor extends Cursor {
     const start = (offset - this.#windowStart) | 0;
     const frames = this.#window.bytes;
     const unpacked = unpackFrame(frames, start, start + length, this.#file.path, offset);
-    const { bytes, words } = unpacked ? new Window(unpacked) : this.#window;
+    const { bytes, words } = unpacked ? new ReadBuffer(unpacked) : this.#window;
     this.block = bytes;
     this.words = words;
     this.isPlain = this.#trustsPlain && isPlainFrame(frames, start + length);

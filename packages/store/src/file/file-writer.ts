@@ -4,13 +4,13 @@ import {
   copyWords,
   hashBytes,
   NO_BYTES,
-  packEnvelope,
   rowOf,
   rowStart,
   type TableSchema,
   wordsOf,
   writeU32,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import { packEnvelope } from '@walship/wire-protocol';
 import type { Disk } from '../disk.js';
 import { editBytes, rowBytes, sharedBytes } from '../keys.js';
 import { emptySummary, noteEdit } from '../summary.js';

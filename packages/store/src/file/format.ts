@@ -7,15 +7,9 @@
  * docs/formats/store-file.md has the details.
  */
 import { crc32 } from 'node:zlib';
-import {
-  COMPRESSIONS,
-  type FileFault,
-  isWalshipError,
-  messageOf,
-  unpackEnvelope,
-  WalshipError,
-  wholeEditEnd,
-} from '@walship/wire-protocol';
+import { type FileFault, isWalshipError, messageOf, WalshipError } from '@walship/base';
+import { COMPRESSIONS, wholeEditEnd } from '@walship/cells';
+import { unpackEnvelope } from '@walship/wire-protocol';
 import { emptySummary, type Summary } from '../summary.js';
 import { codecOf } from './codecs.js';
 

@@ -6,7 +6,7 @@
  * Keys are stored without the leading bytes that they all share. A frame's key is at or after its last row, and not
  * after the next frame's first. An index is searched as it is stored, so loading one is only a read.
  */
-import { copyBytes, NO_BYTES, wordsOf } from '@walship/wire-protocol';
+import { copyBytes, NO_BYTES, wordsOf } from '@walship/cells';
 import { compareKeys, keyWord, type SoughtKey, sharedBytes, WORD_BYTES } from '../keys.js';
 import { TRAILER_BYTES } from './format.js';
 

@@ -1,4 +1,4 @@
-import { NO_BYTES, wordsOf } from '@walship/wire-protocol';
+import { NO_BYTES, wordsOf } from '@walship/cells';
 
 /** The ring's size until that runs out, since V8 counts even untouched memory towards its next collection. */
 const FIRST_BYTES = 128 * 1024;

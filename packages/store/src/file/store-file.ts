@@ -1,4 +1,5 @@
-import { type FileFault, type KeyRange, keyAfter, readU32, wordsOf } from '@walship/wire-protocol';
+import type { FileFault } from '@walship/base';
+import { type KeyRange, keyAfter, readU32, wordsOf } from '@walship/cells';
 import { firstIndexWhere } from '../binary-search.js';
 import type { Disk } from '../disk.js';
 import { SoughtKey } from '../keys.js';
@@ -25,13 +26,13 @@ import {
 } from './format.js';
 import { FrameIndex, INDEX_HEADER_BYTES } from './frame-index.js';
 import type { IndexCache } from './index-cache.js';
-import { Window } from './window.js';
+import { ReadBuffer } from './read-buffer.js';
 
 /** For each segment, its place in the cache: the lap, where its index starts, and its Bloom filter's start and end. */
 const [LAP, START, BLOOM_START, BLOOM_END, SLOT_LENGTH] = [0, 1, 2, 3, 4];
 
 // Reads are synchronous, so all files share these.
-const getWindow = new Window();
+const getWindow = new ReadBuffer();
 const blocks = new FrameIndex();
 const bound = new SoughtKey();
 

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import type { FileFault } from '@walship/wire-protocol';
+import type { FileFault } from '@walship/base';
 import type { Disk } from '../disk.js';
 import { type Description, damageError, faultIn } from './format.js';
 import { IndexCache } from './index-cache.js';

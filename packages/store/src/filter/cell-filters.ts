@@ -1,5 +1,5 @@
 /** Filters that choose among a row's cells. */
-import { NO_BYTES, writeU32 } from '@walship/wire-protocol';
+import { NO_BYTES, writeU32 } from '@walship/cells';
 import { firstIndexWhere } from '../binary-search.js';
 import type { Arguments } from './arguments.js';
 import { type CellTest, compareQualifier, inColumn, onValue } from './cell-tests.js';

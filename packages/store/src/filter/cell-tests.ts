@@ -6,7 +6,7 @@ import {
   qualifierStart,
   valueLength,
   valueStart,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 import type { RowCell } from '../row/row-cells.js';
 import { binaryComparison, type Comparison } from './comparison.js';
 

@@ -1,4 +1,4 @@
-import { intersectRanges, type KeyRange } from '@walship/wire-protocol';
+import { intersectRanges, type KeyRange } from '@walship/cells';
 import type { RowCell } from '../row/row-cells.js';
 import { type Filter, type FilterState, NEXT_CELL, NEXT_FAMILY, PASS, rangesOf, SEEK, type Target } from './filter.js';
 import { isJumped } from './jump.js';

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import { compareBytes, type KeyRange, keyAfter, messageOf, NO_BYTES, prefixRange } from '@walship/wire-protocol';
+import { messageOf } from '@walship/base';
+import { compareBytes, type KeyRange, keyAfter, NO_BYTES, prefixRange } from '@walship/cells';
 import { badFilter } from './filter.js';
 import { spend } from './work.js';
 

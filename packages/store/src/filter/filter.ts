@@ -1,4 +1,5 @@
-import { type KeyRange, NO_BYTES, WalshipError } from '@walship/wire-protocol';
+import { WalshipError } from '@walship/base';
+import { type KeyRange, NO_BYTES } from '@walship/cells';
 import type { RowCell } from '../row/row-cells.js';
 
 /**

@@ -3,7 +3,7 @@
  *     all  = term {"AND" term}
  *     term = "SKIP" term | "WHILE" term | "(" any ")" | name "(" [argument {"," argument}] ")"
  */
-import { printable } from '@walship/wire-protocol';
+import { printable } from '@walship/cells';
 import { Arguments, type Token } from './arguments.js';
 import { CATALOGUE } from './catalogue.js';
 import { allOf, anyOf, skipping, whileMatching } from './combinators.js';

@@ -1,5 +1,5 @@
 /** Filters that pass or reject whole rows. */
-import { compareBytes, prefixRange, rowLength, rowStart } from '@walship/wire-protocol';
+import { compareBytes, prefixRange, rowLength, rowStart } from '@walship/cells';
 import type { Arguments } from './arguments.js';
 import { inColumn, onValue } from './cell-tests.js';
 import { binaryComparison, type Comparison } from './comparison.js';

@@ -1,4 +1,4 @@
-import { CellType, cellValueOf, compareRowToKey, type KeyRange, NO_BYTES } from '@walship/wire-protocol';
+import { CellType, cellValueOf, compareRowToKey, type KeyRange, NO_BYTES } from '@walship/cells';
 import { compareColumns, type RowCell } from '../row/row-cells.js';
 import { type CellTest, onFamily } from './cell-tests.js';
 import { binaryComparison } from './comparison.js';

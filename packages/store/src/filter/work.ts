@@ -1,5 +1,7 @@
 /** Counts what filters do. Reads are synchronous, so a row that took minutes would cost the server its session. */
-import { printable, rowOf, WalshipError } from '@walship/wire-protocol';
+
+import { WalshipError } from '@walship/base';
+import { printable, rowOf } from '@walship/cells';
 
 /** A few seconds of the slowest kind of step, a regular expression's. */
 const ROW_STEPS_MAX = 2 ** 26;

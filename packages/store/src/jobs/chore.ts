@@ -1,4 +1,4 @@
-import { Backoff, messageOf } from '@walship/wire-protocol';
+import { Backoff, messageOf } from '@walship/base';
 
 /** Background work that runs one step at a time while it has any, and backs off after a failure. */
 export class Chore {
@@ -38,7 +38,7 @@ export class Chore {
         if (this.#signal.aborted) break;
         this.failure = messageOf(error);
         this.#onError(error);
-        await backoff.wait(this.#signal).catch(() => {});
+        await backoff.pause(this.#signal);
       }
     }
     if (!this.#signal.aborted) this.failure = undefined;

@@ -1,4 +1,4 @@
-import type { KeyRange, PastLimits, TableSchema } from '@walship/wire-protocol';
+import type { KeyRange, PastLimits, TableSchema } from '@walship/cells';
 import type { Mending } from '../damage/mending-cursor.js';
 import type { SharedArena } from '../memstore/arena.js';
 import type { Summary } from '../summary.js';

@@ -1,9 +1,10 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { BlockBuilder, editEnd, editTimestamp, keepFamilies, toBuffer, wordsOf } from '@walship/wire-protocol';
-import { type Cursor, isSameEdit, Merge } from '../cursor.js';
+import { syncFolder } from '@walship/base';
+import { BlockBuilder, editEnd, editTimestamp, keepFamilies, toBuffer, wordsOf } from '@walship/cells';
+import { type EditCursor, isSameEdit, Merge } from '../cursor.js';
 import { MendingCursor } from '../damage/mending-cursor.js';
-import { type Disk, syncFolder } from '../disk.js';
+import type { Disk } from '../disk.js';
 import { FileCursor, newWindows } from '../file/file-cursor.js';
 import { FileWriter } from '../file/file-writer.js';
 import { IndexCache } from '../file/index-cache.js';
@@ -38,7 +39,7 @@ export async function runJob(disk: Disk, job: Job, signal: AbortSignal): Promise
     const indexes = new IndexCache(job.inputs.length * INDEX_BYTES_PER_INPUT);
     for (const path of job.inputs) files.push(new StoreFile(disk, path, indexes));
     const range = { start: toBuffer(job.range.start), stop: toBuffer(job.range.stop) };
-    const cursors: Cursor[] = files.map((file) =>
+    const cursors: EditCursor[] = files.map((file) =>
       job.mending?.skipped[file.path]
         ? new MendingCursor(file, job.mending, job.schema, range)
         : new FileCursor(file, families, false, newWindows(), range),
@@ -78,7 +79,7 @@ class Folding {
   readonly #row = new RowEdits();
   readonly #puts = new PutRow();
   readonly #ordered = new BlockBuilder();
-  #top: Cursor | undefined;
+  #top: EditCursor | undefined;
   /** Whether the present edit follows another of its row. */
   #isSurplus = false;
   /** How much of the present row has been passed on as it is. */

@@ -1,4 +1,4 @@
-import { editEnd, wordsOf } from '@walship/wire-protocol';
+import { editEnd, wordsOf } from '@walship/cells';
 
 /** An edit's position is its chunk's index above its offset in the chunk. */
 export const OFFSET_BITS = 20;

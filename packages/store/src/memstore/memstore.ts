@@ -1,5 +1,5 @@
-import { editEnd, hashBytes, rowStart } from '@walship/wire-protocol';
-import type { Cursor } from '../cursor.js';
+import { editEnd, hashBytes, rowStart } from '@walship/cells';
+import type { EditCursor } from '../cursor.js';
 import { compareKeys, rowBytes, type SoughtKey } from '../keys.js';
 import type { RowEdits } from '../row/row-edits.js';
 import { emptySummary, noteEdit } from '../summary.js';
@@ -54,7 +54,7 @@ export class Memstore {
     }
   }
 
-  cursors(reversed: boolean): Cursor[] {
+  cursors(reversed: boolean): EditCursor[] {
     const { chunks, words, positions, count } = this.arena;
     if (this.#sorted < count) {
       let start = this.#sorted;

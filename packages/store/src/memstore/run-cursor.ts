@@ -1,12 +1,12 @@
 import { firstIndexWhere } from '../binary-search.js';
-import { Cursor } from '../cursor.js';
+import { EditCursor } from '../cursor.js';
 import type { SoughtKey } from '../keys.js';
 import { OFFSET_BITS, OFFSET_MASK } from './arena.js';
 
 const TOUCHED_EDITS = 16;
 
 /** Walks a sorted run of arena positions. */
-export class RunCursor extends Cursor {
+export class RunCursor extends EditCursor {
   readonly #chunks: readonly Buffer[];
   readonly #views: readonly DataView[];
   readonly #run: Uint32Array;

@@ -1,4 +1,4 @@
-import { rowStart } from '@walship/wire-protocol';
+import { rowStart } from '@walship/cells';
 import { compareEdits, keyWord, rowBytes, sharedBytes, WORD_BYTES } from '../keys.js';
 import { OFFSET_BITS, OFFSET_MASK } from './arena.js';
 

@@ -1,4 +1,5 @@
-import { type Column, hashBytes, qualifierLength, qualifierStart } from '@walship/wire-protocol';
+import { hashBytes, qualifierLength, qualifierStart } from '@walship/cells';
+import type { Column } from '@walship/wire-protocol';
 import type { Families } from '../row/families.js';
 import { hasQualifier } from '../row/row-cells.js';
 

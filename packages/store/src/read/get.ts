@@ -1,4 +1,5 @@
-import { BlockBuilder, editEnd, type ReadOptions, rowLength, rowOf, rowStart } from '@walship/wire-protocol';
+import { BlockBuilder, editEnd, rowLength, rowOf, rowStart } from '@walship/cells';
+import type { ReadOptions } from '@walship/wire-protocol';
 import { faultIn } from '../file/format.js';
 import { filterSteps } from '../filter/work.js';
 import type { Families } from '../row/families.js';

@@ -10,7 +10,7 @@ import {
   qualifierLength,
   qualifierStart,
   wordsOf,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 import { firstIndexWhere } from '../binary-search.js';
 import { hasQualifier, isFamilyMarker, type RowCell } from '../row/row-cells.js';
 import type { RowEdits } from '../row/row-edits.js';
@@ -125,32 +125,32 @@ function mayBearOn(block: Buffer, edit: number, qualifier: Buffer): boolean {
 }
 
 /** One store's heavy rows, by key as Latin-1. */
-export type Shelf = Map<string, HeavyRow>;
+export type CachedRows = Map<string, HeavyRow>;
 
 /** Bounds the memory of all stores' heavy rows, by dropping the longest kept. */
 export class HeavyRows {
   readonly #bytesMax: number;
   #bytes = 0;
-  readonly #kept = new Map<HeavyRow, readonly [Shelf, string]>();
+  readonly #kept = new Map<HeavyRow, readonly [CachedRows, string]>();
 
   constructor(bytesMax: number) {
     this.#bytesMax = bytesMax;
   }
 
-  keep(shelf: Shelf, key: string, row: HeavyRow): void {
-    this.drop(shelf, key);
+  keep(cachedRows: CachedRows, key: string, row: HeavyRow): void {
+    this.drop(cachedRows, key);
     if (row.bytes > this.#bytesMax) return;
-    shelf.set(key, row);
-    this.#kept.set(row, [shelf, key]);
+    cachedRows.set(key, row);
+    this.#kept.set(row, [cachedRows, key]);
     this.#bytes += row.bytes;
     if (this.#bytes <= this.#bytesMax) return;
     for (const oldest of this.#kept.values()) if (this.#bytes > 0.9 * this.#bytesMax) this.drop(...oldest);
   }
 
-  drop(shelf: Shelf, key: string): void {
-    const row = shelf.get(key);
+  drop(cachedRows: CachedRows, key: string): void {
+    const row = cachedRows.get(key);
     if (!row) return;
-    shelf.delete(key);
+    cachedRows.delete(key);
     this.#kept.delete(row);
     this.#bytes -= row.bytes;
   }

@@ -1,6 +1,6 @@
-import { cellValueOf, hashBytes, type KeyRange, wordsOf } from '@walship/wire-protocol';
+import { cellValueOf, hashBytes, type KeyRange, wordsOf } from '@walship/cells';
 import type { Contents } from '../contents.js';
-import { type Cursor, Merge } from '../cursor.js';
+import { type EditCursor, Merge } from '../cursor.js';
 import { FileCursor, newWindows, type Windows } from '../file/file-cursor.js';
 import { UnopenedFile } from '../file/unopened-file.js';
 import { SoughtKey } from '../keys.js';
@@ -9,7 +9,7 @@ import { prune } from '../row/prune.js';
 import { hasQualifier } from '../row/row-cells.js';
 import { RowEdits } from '../row/row-edits.js';
 import type { NamedColumn } from './columns.js';
-import { HeavyRow, type HeavyRows, type ReadMark, type Shelf } from './heavy-rows.js';
+import { type CachedRows, HeavyRow, type HeavyRows, type ReadMark } from './heavy-rows.js';
 import { visibleCells } from './visible.js';
 
 /** A row with more edits than this is worth remembering. */
@@ -30,7 +30,7 @@ export class Reader {
   families: Families;
   readonly #contents: Contents;
   readonly #heavyRows: HeavyRows;
-  readonly #shelf: Shelf = new Map();
+  readonly #cachedRows: CachedRows = new Map();
   readonly #clocks: Clocks;
 
   constructor(contents: Contents, families: Families, heavyRows: HeavyRows, clocks: Clocks) {
@@ -46,7 +46,7 @@ export class Reader {
   }
 
   merge(reversed: boolean, wanted: KeyRange): Merge {
-    const cursors: Cursor[] = this.#contents.files.map(({ file }, i) => {
+    const cursors: EditCursor[] = this.#contents.files.map(({ file }, i) => {
       if (file instanceof UnopenedFile) return file.gather();
       windows[i] ??= newWindows();
       return new FileCursor(file, this.families, reversed, windows[i], wanted);
@@ -100,8 +100,8 @@ export class Reader {
 
   /** Memstores up to `generation` have been folded, so a row last read in them may have missed a marker that is gone. */
   forgetThrough(generation: number): void {
-    for (const [key, { mark }] of this.#shelf) {
-      if (mark.generation <= generation) this.#heavyRows.drop(this.#shelf, key);
+    for (const [key, { mark }] of this.#cachedRows) {
+      if (mark.generation <= generation) this.#heavyRows.drop(this.#cachedRows, key);
     }
   }
 
@@ -126,7 +126,8 @@ export class Reader {
   /** The row, up to date, if it is heavy. Otherwise its edits are left in `gathered`. */
   #find(key: Buffer, start: number, length: number): HeavyRow | undefined {
     const { versionDeleteMs } = this.#contents;
-    const heavy = this.#shelf.size > 0 ? this.#shelf.get(key.toString('latin1', start, start + length)) : undefined;
+    const heavy =
+      this.#cachedRows.size > 0 ? this.#cachedRows.get(key.toString('latin1', start, start + length)) : undefined;
     this.#gather(key, start, length, heavy?.mark ?? UNREAD, versionDeleteMs);
     if (heavy?.isUndoneBy(gathered.block, gathered.length)) this.#gather(key, start, length, UNREAD, versionDeleteMs);
     else if (heavy?.extend(gathered, this.#mark())) return heavy;
@@ -135,7 +136,7 @@ export class Reader {
     const cells = gathered.cells();
     prune(gathered.block, cells, this.families, -1, 0);
     const rebuilt = new HeavyRow(gathered.block, cells, this.#mark());
-    this.#heavyRows.keep(this.#shelf, key.toString('latin1', start, start + length), rebuilt);
+    this.#heavyRows.keep(this.#cachedRows, key.toString('latin1', start, start + length), rebuilt);
     return rebuilt;
   }
 

@@ -1,3 +1,4 @@
+import { WalshipError } from '@walship/base';
 import {
   type BlockBuilder,
   CellType,
@@ -9,9 +10,8 @@ import {
   familyOf,
   firstCell,
   qualifierOf,
-  type ReadOptions,
-  WalshipError,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
+import type { ReadOptions } from '@walship/wire-protocol';
 import type { FilterState } from '../filter/filter.js';
 import { parseFilter } from '../filter/parse.js';
 import type { FilterCell, Sieve } from '../filter/sieve.js';

@@ -1,15 +1,7 @@
-import {
-  BlockBuilder,
-  intersectRanges,
-  type KeyRange,
-  keyAfter,
-  printable,
-  rowOf,
-  type ScanProgress,
-  type ScanQuery,
-  WalshipError,
-} from '@walship/wire-protocol';
-import type { Cursor, Merge } from '../cursor.js';
+import { WalshipError } from '@walship/base';
+import { BlockBuilder, intersectRanges, type KeyRange, keyAfter, printable, rowOf } from '@walship/cells';
+import type { ScanProgress, ScanQuery } from '@walship/wire-protocol';
+import type { EditCursor, Merge } from '../cursor.js';
 import { type FilterState, rangesOf } from '../filter/filter.js';
 import { filterSteps } from '../filter/work.js';
 import { editBytes, SoughtKey } from '../keys.js';
@@ -129,7 +121,7 @@ class PageScan {
   }
 
   /** Adds the row that `first` stands on to the page, and returns the cursor on the next. */
-  #readRow(first: Cursor): Cursor | undefined {
+  #readRow(first: EditCursor): EditCursor | undefined {
     const { block, words, edit, isPlain } = first;
     const top = this.#merge.next();
     if (this.#merge.isSameRow || !this.#view.isPlain(block, edit, isPlain)) return this.#readEdits(words, edit, top);
@@ -140,7 +132,7 @@ class PageScan {
   }
 
   /** For a row that takes more than copying. `second` stands on the edit after its first. */
-  #readEdits(words: DataView, edit: number, second: Cursor | undefined): Cursor | undefined {
+  #readEdits(words: DataView, edit: number, second: EditCursor | undefined): EditCursor | undefined {
     const view = this.#view;
     let top = second;
     if (view.needsEveryEdit) this.#reader.beginHistory(stepped);

@@ -1,4 +1,4 @@
-import { CellType } from '@walship/wire-protocol';
+import { CellType } from '@walship/cells';
 import { compareQualifiers, type Families } from '../row/families.js';
 import { replay } from '../row/replay.js';
 import { cellsOfEdit, compareColumns, type RowCell } from '../row/row-cells.js';

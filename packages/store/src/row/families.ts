@@ -13,7 +13,7 @@ import {
   qualifierLength,
   qualifierStart,
   type TableSchema,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 
 /** A stretch of stamps in which a family had other limits. */
 export interface Era {

@@ -1,4 +1,4 @@
-import { CellType } from '@walship/wire-protocol';
+import { CellType } from '@walship/cells';
 import { firstIndexWhere } from '../binary-search.js';
 import type { RowCell } from './row-cells.js';
 

@@ -9,7 +9,7 @@
  * A put can also go if a later one has its timestamp, again unless a version delete falls between.
  * An alter that falls between has the same effect, so each era of a column is pruned by itself.
  */
-import { CellType, editTimestamp } from '@walship/wire-protocol';
+import { CellType, editTimestamp } from '@walship/cells';
 import type { Families } from './families.js';
 import { countUpTo, FamilyMarkers } from './family-markers.js';
 import { columnEnd, isFamilyMarker, type RowCell, stampsEnd } from './row-cells.js';

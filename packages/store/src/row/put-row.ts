@@ -8,7 +8,7 @@ import {
   editEnd,
   familyIndex,
   firstCell,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 import { compareQualifiers, type Families } from './families.js';
 import { sort } from './row-cells.js';
 import type { RowEdits } from './row-edits.js';

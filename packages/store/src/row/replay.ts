@@ -1,4 +1,4 @@
-import { CellType, editTimestamp } from '@walship/wire-protocol';
+import { CellType, editTimestamp } from '@walship/cells';
 import { firstIndexWhere } from '../binary-search.js';
 import type { Era, Families } from './families.js';
 import { FamilyMarkers } from './family-markers.js';

@@ -12,7 +12,7 @@ import {
   firstCell,
   qualifierLength,
   qualifierStart,
-} from '@walship/wire-protocol';
+} from '@walship/cells';
 import { compareQualifiers, type Families } from './families.js';
 
 /** A cell of a row that takes more than copying to read or fold. */

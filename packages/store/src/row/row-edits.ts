@@ -1,4 +1,4 @@
-import { BlockBuilder } from '@walship/wire-protocol';
+import { BlockBuilder } from '@walship/cells';
 import { editBytes } from '../keys.js';
 import type { Families } from './families.js';
 import { prune } from './prune.js';

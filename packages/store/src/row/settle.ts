@@ -1,4 +1,4 @@
-import { CellType, editTimestamp } from '@walship/wire-protocol';
+import { CellType, editTimestamp } from '@walship/cells';
 import type { Families } from './families.js';
 import { replay } from './replay.js';
 import { columnEnd, type RowCell } from './row-cells.js';

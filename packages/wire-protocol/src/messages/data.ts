@@ -1,5 +1,5 @@
-import type { KeyRange } from '../key-range.js';
-import type { Method } from './method.js';
+import type { KeyRange } from '@walship/cells';
+import type { Method, RegionRequest } from './method.js';
 import type { LogMark } from './regions.js';
 
 /**
@@ -7,11 +7,6 @@ import type { LogMark } from './regions.js';
  * client's writes, and the lowest number that it may still send. Every attempt carries the same client and number.
  */
 export type Nonce = readonly [client: string, write: number, lowestOpen: number];
-
-export interface RegionRequest {
-  /** The region's id. A server that does not serve it, or a row outside it, answers NOT_SERVING: locate it again. */
-  readonly region: string;
-}
 
 export type CompareOperator = '<' | '<=' | '=' | '!=' | '>=' | '>';
 

@@ -1,6 +1,5 @@
-import type { Attributes, FamilySchema, NamespaceSchema, TableOptions, TableSchema } from '../schema.js';
-import type { RegionRequest } from './data.js';
-import type { Method, Nothing } from './method.js';
+import type { Attributes, FamilySchema, NamespaceSchema, TableOptions, TableSchema } from '@walship/cells';
+import type { Method, Nothing, RegionRequest } from './method.js';
 import type { RegionLocation } from './regions.js';
 
 /** What is left out keeps its value, or takes its default in a new family. */

@@ -5,3 +5,8 @@ export interface Method<Request, Response = Nothing> {
 }
 
 export type Nothing = Record<never, never>;
+
+export interface RegionRequest {
+  /** The region's id. A server that does not serve it, or a row outside it, answers NOT_SERVING: locate it again. */
+  readonly region: string;
+}

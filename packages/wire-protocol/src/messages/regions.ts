@@ -1,7 +1,6 @@
-import type { WireError } from '../errors.js';
-import type { KeyRange } from '../key-range.js';
-import type { RegionRequest } from './data.js';
-import type { Method, Nothing } from './method.js';
+import type { WireError } from '@walship/base';
+import type { KeyRange } from '@walship/cells';
+import type { Method, Nothing, RegionRequest } from './method.js';
 import type { StoreDamage } from './scrub.js';
 
 export interface RegionLocation extends KeyRange {

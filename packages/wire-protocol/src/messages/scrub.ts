@@ -1,7 +1,5 @@
-import { printable } from '../bytes.js';
-import type { KeyRange } from '../key-range.js';
-import type { RegionRequest } from './data.js';
-import type { Method } from './method.js';
+import { type KeyRange, printable } from '@walship/cells';
+import type { Method, RegionRequest } from './method.js';
 
 const KEY_BYTES_SHOWN = 100;
 

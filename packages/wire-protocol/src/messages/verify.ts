@@ -1,7 +1,5 @@
-import type { KeyRange } from '../key-range.js';
-import type { FamilySchema } from '../schema.js';
-import type { RegionRequest } from './data.js';
-import type { Method } from './method.js';
+import type { FamilySchema, KeyRange } from '@walship/cells';
+import type { Method, RegionRequest } from './method.js';
 import type { LogEnd, Watermark } from './replication.js';
 
 /** The part of a table that is compared: families that are in the peer's scope, and alike on both sides. */

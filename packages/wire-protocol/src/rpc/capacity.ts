@@ -1,8 +1,8 @@
+import { WalshipError } from '@walship/base';
 import { Durations } from '../durations.js';
-import { WalshipError } from '../errors.js';
 import { BufferBudget } from './buffer-budget.js';
+import { ConnectionSlots, withinDescriptors } from './connection-slots.js';
 import { isForServers } from './method-roles.js';
-import { Seats, withinDescriptors } from './seats.js';
 import { Turns } from './turns.js';
 
 const MiB = 1024 * 1024;
@@ -38,7 +38,7 @@ export class CallPool {
 
 /** What the connections of one server share. */
 export class Capacity {
-  readonly seats: Seats;
+  readonly slots: ConnectionSlots;
   readonly buffers: BufferBudget;
   readonly turns = new Turns();
   /** Connections and calls that were told `BUSY`, and calls that were told `DISK_FULL`. */
@@ -50,7 +50,7 @@ export class Capacity {
   readonly #pools: Record<'write' | 'replicate' | 'read' | 'servers' | 'other', CallPool>;
 
   constructor({ connectionsMax, bufferedBytesMax = 128 * MiB, callBytesMax = 64 * MiB }: RpcLimits = {}) {
-    this.seats = new Seats(connectionsMax ?? withinDescriptors(4096, 1 / 4));
+    this.slots = new ConnectionSlots(connectionsMax ?? withinDescriptors(4096, 1 / 4));
     this.buffers = new BufferBudget(bufferedBytesMax);
     const pool = (share: number): CallPool => new CallPool(callBytesMax * share);
     this.#pools = { write: pool(1), replicate: pool(1), read: pool(1 / 4), servers: pool(1 / 4), other: pool(1 / 4) };

@@ -1,7 +1,7 @@
 import { isIP, Socket } from 'node:net';
 import { Writable } from 'node:stream';
 import { connect as connectTls, type TLSSocket } from 'node:tls';
-import { fromWireError, messageOf, WalshipError, type WireError } from '../errors.js';
+import { fromWireError, messageOf, WalshipError, type WireError } from '@walship/base';
 import type { Body, Channel, MethodName, Reply, RequestOf } from '../messages/methods.js';
 import { parseServerName } from '../server-name.js';
 import type { Credential } from './credential.js';

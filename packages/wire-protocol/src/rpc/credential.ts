@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { WalshipError } from '../errors.js';
+import { WalshipError } from '@walship/base';
 
 const FORMAT = 1;
 const HEADING = 'walship-credential';

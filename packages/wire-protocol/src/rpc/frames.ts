@@ -4,10 +4,9 @@
  *     frame = u32 length of the rest | u32 call id | u8 kind | u32 envelope length | envelope (MessagePack) | body
  */
 import type { Writable } from 'node:stream';
-import { NO_BYTES, readU32, writeU32 } from '../bytes.js';
+import { messageOf, WalshipError } from '@walship/base';
+import { FRAME_BYTES_MAX, NO_BYTES, readU32, writeU32 } from '@walship/cells';
 import { packEnvelope, unpackEnvelope } from '../envelope.js';
-import { messageOf, WalshipError } from '../errors.js';
-import { FRAME_BYTES_MAX } from '../limits.js';
 import type { Body } from '../messages/methods.js';
 
 const MAGIC = 'WSHP';

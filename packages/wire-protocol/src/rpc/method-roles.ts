@@ -1,4 +1,4 @@
-import { WalshipError } from '../errors.js';
+import { WalshipError } from '@walship/base';
 import type { WriteRequest } from '../messages/data.js';
 import type { MethodName } from '../messages/methods.js';
 import { type Caller, forbidden, includesRole, type Role } from './gate.js';
@@ -70,8 +70,8 @@ const METHOD_ROLES: Record<MethodName, readonly Role[]> = {
   refreshTable: CLUSTER,
   markFolder: CLUSTER,
   refreshPeers: CLUSTER,
-  settleTables: CLUSTER,
-  settleWrites: CLUSTER,
+  syncTables: CLUSTER,
+  syncWrites: CLUSTER,
   queueStatus: CLUSTER,
   sinkStatus: CLUSTER,
   callRoll: CLUSTER,

@@ -1,5 +1,6 @@
 /** The type of each field of each request. A handler may take these on trust, and judges only what they mean. */
-import { refuse, shown } from '../errors.js';
+import { refuse, shown } from '@walship/base';
+import { COMPRESSIONS } from '@walship/cells';
 import type { Contact } from '../messages/contact.js';
 import type { Column, Condition, Nonce, ReadOptions } from '../messages/data.js';
 import type { FamilyChange } from '../messages/master.js';
@@ -7,7 +8,6 @@ import type { MethodName, RequestOf } from '../messages/methods.js';
 import type { LogMark, RegionAddress } from '../messages/regions.js';
 import { type LogEnd, NO_WATERMARK, type ReplicatedBlock, type Watermark } from '../messages/replication.js';
 import type { ComparedTable } from '../messages/verify.js';
-import { COMPRESSIONS } from '../schema.js';
 import { fields, listOf, mapOf, oneOf, optional, orNull, type Shape, shape } from '../shapes.js';
 
 const NAME_LENGTH_MAX = 1024;
@@ -192,7 +192,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   waitForReplication: fields({ id: name, marks: optional(mapOf(mark)) }),
 
   refreshPeers: fields({}),
-  settleTables: fields({ tables: listOf(name) }),
+  syncTables: fields({ tables: listOf(name) }),
   queueStatus: fields({}),
   noteVerify: fields({
     id: name,
@@ -205,7 +205,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   setAsideHere: fields({ id: name, identity: name, change: name }),
   sinkStatus: fields({}),
   callRoll: fields({ servers: listOf(name), newcomer: name }),
-  settleWrites: fields({}),
+  syncWrites: fields({}),
   awaitDelivery: fields({
     id: name,
     identity: name,

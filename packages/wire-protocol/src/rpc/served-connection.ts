@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
+import { isWalshipError, toWireError, WalshipError } from '@walship/base';
 import type { Durations } from '../durations.js';
-import { isWalshipError, toWireError, WalshipError } from '../errors.js';
 import type { Answer, CallContext, MethodName } from '../messages/methods.js';
 import type { Holding } from './buffer-budget.js';
 import { CALL_BYTES, type CallPool, type Capacity } from './capacity.js';
@@ -159,7 +159,7 @@ export class ServedConnection {
     const { name } = this.#dispatcher;
     if (server !== name) throw new WalshipError('UNREACHABLE', `Server ${server} is gone: ${name} has its port now.`);
     if (this.#gate) this.#admit(this.#gate, tokens);
-    if (!this.#capacity.seats.admit(this.#socket, () => this.#calls === 0)) {
+    if (!this.#capacity.slots.admit(this.#socket, () => this.#calls === 0)) {
       this.#capacity.refusals.connections++;
       throw new WalshipError('BUSY', `Server ${name} has too many connections. Try again, or share one client.`);
     }

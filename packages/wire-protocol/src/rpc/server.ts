@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { createServer as createTlsServer, type Server as TlsServer } from 'node:tls';
-import { NO_BYTES } from '../bytes.js';
-import { shown, WalshipError } from '../errors.js';
+import { shown, WalshipError } from '@walship/base';
+import { NO_BYTES } from '@walship/cells';
 import type {
   Answer,
   Body,
@@ -69,7 +69,7 @@ export class RpcServer implements Dispatcher, Channel {
     this.#gate = gate;
     this.#tls = gate && this.#secure(gate);
     server.on('connection', (socket) => {
-      capacity.seats.enter(socket);
+      capacity.slots.enter(socket);
       socket.on('error', () => socket.destroy());
       peekMagic(socket, (magic) => this.#route(socket, magic));
     });
@@ -119,7 +119,7 @@ export class RpcServer implements Dispatcher, Channel {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort(new WalshipError('NOT_SERVING', `Server ${this.name} is stopping.`));
     const closed = once(this.#server.close(), 'close');
-    this.#capacity.seats.close();
+    this.#capacity.slots.close();
     await closed;
   }
 
@@ -127,7 +127,7 @@ export class RpcServer implements Dispatcher, Channel {
     const serve = this.#otherProtocols.get(magic);
     if (serve) {
       const isWelcome = !this.#gate || this.#gate.isGuest(socket.remoteAddress ?? '');
-      if (isWelcome && this.#capacity.seats.admit(socket, () => true)) serve(socket);
+      if (isWelcome && this.#capacity.slots.admit(socket, () => true)) serve(socket);
       else socket.destroy();
     } else if (magic !== TLS_REQUEST && !isTls(magic)) {
       this.#serve(socket);

@@ -1,7 +1,7 @@
 /** Knows nothing of the fault. It reads what walship says, and runs the commands that the messages give. */
 
+import { Backoff } from '@walship/base';
 import { messageOf, type Peer } from '@walship/client';
-import { Backoff } from '@walship/wire-protocol';
 import type { Outcome } from '../../walship-process.js';
 import { type Estate, PEER_ID } from './estate.js';
 import { fingerprint } from './files.js';

@@ -1,18 +1,9 @@
 import assert from 'node:assert';
 import { deflateRawSync } from 'node:zlib';
+import { messageOf } from '@walship/base';
+import { BlockBuilder, CellType, NO_BYTES, STAMP_OFFSET } from '@walship/cells';
 import type { Random } from '@walship/testkit';
-import {
-  BlockBuilder,
-  CellType,
-  Connection,
-  type MethodName,
-  messageOf,
-  NO_BYTES,
-  packEnvelope,
-  type RequestOf,
-  STAMP_OFFSET,
-  unpackEnvelope,
-} from '@walship/wire-protocol';
+import { Connection, type MethodName, packEnvelope, type RequestOf, unpackEnvelope } from '@walship/wire-protocol';
 import { withLength } from '../framing.js';
 import { assertNoSlip, KEPT, LinkedClusters, OWN } from '../linked-clusters.js';
 import { latin1, mutate, mutateInPlace } from '../mutate.js';

@@ -1,16 +1,18 @@
 import { readFileSync } from 'node:fs';
+import { isWalshipError } from '@walship/base';
+import { inspectBlock, NO_BYTES } from '@walship/cells';
 import { decodeClusterId, decodeNode, encodeClusterId, encodeNode } from '@walship/coord';
-import { inspectBlock, isWalshipError, NO_BYTES, parseServerName } from '@walship/wire-protocol';
-import { errorOf } from '../../../../../packages/hbase/src/client/errors.js';
-import { serverIn } from '../../../../../packages/hbase/src/client/registry.js';
+import { parseServerName } from '@walship/wire-protocol';
 import { survey } from '../../../../../packages/hbase/src/inbound/survey.js';
 import { translate } from '../../../../../packages/hbase/src/inbound/translate.js';
+import { errorOf } from '../../../../../packages/hbase-client/src/errors.js';
+import { serverIn } from '../../../../../packages/hbase-client/src/registry.js';
 import {
   ProcedureResult,
   ScanResponse,
   ServerNode,
   TableSchemas,
-} from '../../../../../packages/hbase/src/protocol/client-messages.js';
+} from '../../../../../packages/hbase-protocol/src/client-messages.js';
 import {
   encodeException,
   encodeRequest,
@@ -18,9 +20,9 @@ import {
   type Request,
   RequestReader,
   ResponseReader,
-} from '../../../../../packages/hbase/src/protocol/frames.js';
-import { KeyValueCursor } from '../../../../../packages/hbase/src/protocol/key-values.js';
-import { ReplicateRequest } from '../../../../../packages/hbase/src/protocol/replication-messages.js';
+} from '../../../../../packages/hbase-protocol/src/frames.js';
+import { KeyValueCursor } from '../../../../../packages/hbase-protocol/src/key-values.js';
+import { ReplicateRequest } from '../../../../../packages/hbase-protocol/src/replication-messages.js';
 import { bodiesOf, chunksOf, mutatedStream } from '../framing.js';
 import { latin1, mutate, mutateInPlace, mutateOne, type Vocabulary } from '../mutate.js';
 import type { Target } from '../target.js';

@@ -1,6 +1,7 @@
 import assert from 'node:assert';
+import { BlockBuilder, CellType, NO_BYTES } from '@walship/cells';
 import { FaultyDisk } from '@walship/testkit';
-import { BlockBuilder, CellType, NO_BYTES, packEnvelope, unpackEnvelope } from '@walship/wire-protocol';
+import { packEnvelope, unpackEnvelope } from '@walship/wire-protocol';
 import { Rig } from '../../../../../packages/region-server/test/rig.js';
 import { withLength } from '../framing.js';
 import { latin1, mutateInPlace } from '../mutate.js';

@@ -1,12 +1,6 @@
+import { BlockBuilder, COMPRESSIONS, type Compression, EDIT_BYTES_MAX, NO_BYTES } from '@walship/cells';
 import { FaultyDisk, filterText, Random, randomFilter, TRIAL_WORDS } from '@walship/testkit';
-import {
-  BlockBuilder,
-  COMPRESSIONS,
-  type Compression,
-  EDIT_BYTES_MAX,
-  NO_BYTES,
-  type ScanQuery,
-} from '@walship/wire-protocol';
+import type { ScanQuery } from '@walship/wire-protocol';
 import { areFramesIntact, sealFrame, TRAILER_BYTES } from '../../../../../packages/store/src/file/format.js';
 import { Store, StoreHost } from '../../../../../packages/store/src/index.js';
 import { latin1, mutate, mutateInPlace, type Vocabulary } from '../mutate.js';

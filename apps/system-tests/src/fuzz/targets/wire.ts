@@ -1,16 +1,7 @@
 import { PassThrough } from 'node:stream';
-import {
-  Connection,
-  decodeCells,
-  editEnd,
-  inspectBlock,
-  keepFamilies,
-  packEnvelope,
-  stampOf,
-  toWireError,
-  unpackEnvelope,
-  WalshipError,
-} from '@walship/wire-protocol';
+import { toWireError, WalshipError } from '@walship/base';
+import { decodeCells, editEnd, inspectBlock, keepFamilies, stampOf } from '@walship/cells';
+import { Connection, packEnvelope, unpackEnvelope } from '@walship/wire-protocol';
 import { Capacity } from '../../../../../packages/wire-protocol/src/rpc/capacity.js';
 import { FrameKind, PREAMBLE, writeFrame } from '../../../../../packages/wire-protocol/src/rpc/frames.js';
 import { ServedConnection } from '../../../../../packages/wire-protocol/src/rpc/served-connection.js';

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { isCoordError, parseClusterKey, Session } from '@walship/coord';
 import { Reader, Writer } from '../../../../../packages/coord/src/protocol/jute.js';
 import { Opcode } from '../../../../../packages/coord/src/protocol/messages.js';
-import { Crowd } from '../../../../../packages/coord/src/server/crowd.js';
+import { ConnectionLimits } from '../../../../../packages/coord/src/server/connection-limits.js';
 import { Database } from '../../../../../packages/coord/src/server/database.js';
 import { encodeFile, encodeRecord } from '../../../../../packages/coord/src/server/journal-file.js';
 import { Service } from '../../../../../packages/coord/src/server/service.js';
@@ -25,7 +25,7 @@ class Coordinator {
   constructor(journal?: Buffer) {
     if (journal) this.database.journal.load(journal);
     this.database.journal.append = () => this.transactions;
-    this.#service = new Service(this.database, 100, undefined, new Crowd(16));
+    this.#service = new Service(this.database, 100, undefined, new ConnectionLimits(16));
   }
 
   readonly accept = (socket: Socket): void => this.#service.accept(socket);

@@ -1,0 +1,72 @@
+import {
+  cellEnd,
+  cellTimestamp,
+  editEnd,
+  familyStart,
+  firstCell,
+  qualifierStart,
+  rowStart,
+  valueStart,
+} from '@walship/cells';
+import { JSON_FORMAT_VERSION } from '../formats.js';
+import { isText } from '../text-marks.js';
+import { columnNameOf } from './column-index.js';
+import { plainBytes, type RowWriter, type TextBuilder } from './text-builder.js';
+
+const [QUOTE, COLON, COMMA] = Buffer.from('":,');
+const PLAIN = plainBytes('"\\');
+const [ROW_START, CELLS_START, NEXT_CELL, ROW_END] = [
+  `{"walship":${JSON_FORMAT_VERSION},"row":`,
+  ',"cells":[[',
+  '],[',
+  ']]}\n',
+].map((text) => Buffer.from(text));
+
+/** Writes `{"walship":1,"row":"key","cells":[["family:qualifier",timestamp,"value"]]}`. */
+export class JsonWriter implements RowWriter {
+  readonly #text: TextBuilder;
+
+  constructor(text: TextBuilder) {
+    this.#text = text;
+  }
+
+  write(block: Buffer, edit: number): void {
+    const text = this.#text;
+    const first = firstCell(block, edit);
+    text.add(ROW_START);
+    this.#addBytes(block, rowStart(edit), first);
+    for (let cell = first, end = editEnd(block, edit); cell < end; cell = cellEnd(block, cell)) {
+      text.add(cell === first ? CELLS_START : NEXT_CELL);
+      this.#addColumn(block, cell);
+      text.addByte(COMMA);
+      text.addWhole(cellTimestamp(block, edit, cell));
+      text.addByte(COMMA);
+      this.#addBytes(block, valueStart(block, cell), cellEnd(block, cell));
+    }
+    text.add(ROW_END);
+  }
+
+  #addColumn(block: Buffer, cell: number): void {
+    const text = this.#text;
+    const start = text.length;
+    const qualifier = qualifierStart(block, cell);
+    text.addByte(QUOTE);
+    const hasPlainFamily = text.addIfPlain(block, familyStart(block, cell), qualifier, PLAIN);
+    text.addByte(COLON);
+    if (hasPlainFamily && text.addIfPlain(block, qualifier, valueStart(block, cell), PLAIN)) text.addByte(QUOTE);
+    else this.#replaceFrom(start, columnNameOf(block, cell));
+  }
+
+  #addBytes(block: Buffer, from: number, to: number): void {
+    const text = this.#text;
+    const start = text.length;
+    text.addByte(QUOTE);
+    if (text.addIfPlain(block, from, to, PLAIN)) text.addByte(QUOTE);
+    else this.#replaceFrom(start, block.subarray(from, to));
+  }
+
+  #replaceFrom(start: number, bytes: Buffer): void {
+    this.#text.truncate(start);
+    this.#text.addText(JSON.stringify(isText(bytes) ? bytes.toString() : { base64: bytes.toString('base64') }));
+  }
+}

@@ -1,0 +1,18 @@
+export { badArgument } from './errors.js';
+export { ColumnIndex } from './export/column-index.js';
+export { DelimitedWriter } from './export/delimited-writer.js';
+export { JsonWriter } from './export/json-writer.js';
+export { type Output, openOutput } from './export/output.js';
+export { columnsOf, rangeOf, type SelectionOptions } from './export/selection.js';
+export { type RowWriter, TextBuilder } from './export/text-builder.js';
+export { type Format, formatOfFile, parseSeparator, pathOf, refuseOptions } from './formats.js';
+export { restrictionsLike, restrictionsLost } from './hbase-restrictions.js';
+export { DelimitedReader } from './import/delimited-reader.js';
+export { Families } from './import/families.js';
+export { Importer, type ImporterOptions } from './import/importer.js';
+export { JsonReader } from './import/json-reader.js';
+export { checkEncoding, wholeLines } from './import/lines.js';
+export type { Reader, ReadOptions } from './import/reader.js';
+export { RowSender } from './import/row-sender.js';
+export { Progress } from './progress.js';
+export { refuseExisting, replicationNotice, restoreTable } from './restore-table.js';

@@ -1,0 +1,112 @@
+export { BlockBuilder } from './block-builder.js';
+export {
+  type Bytes,
+  compareBytes,
+  copyBytes,
+  hashBytes,
+  NO_BYTES,
+  printable,
+  readU16,
+  readU32,
+  toBuffer,
+  writeU16,
+  writeU32,
+} from './bytes.js';
+export { type Cell, type CellTypeName, decodeCells } from './cell.js';
+export {
+  CELL_HEADER_BYTES,
+  CellType,
+  cellEnd,
+  cellTimestamp,
+  cellType,
+  cellValueOf,
+  compareRows,
+  compareRowToKey,
+  EDIT_HEADER_BYTES,
+  editEnd,
+  editTimestamp,
+  FLAGS_OFFSET,
+  FROM_HBASE,
+  familyIndex,
+  familyLength,
+  familyOf,
+  familyStart,
+  firstCell,
+  hasOwnTimestamp,
+  isFromHBase,
+  OWN_TIMESTAMP,
+  qualifierLength,
+  qualifierOf,
+  qualifierStart,
+  rowLength,
+  rowOf,
+  rowStart,
+  STAMP_BYTES,
+  STAMP_OFFSET,
+  valueLength,
+  valueStart,
+} from './cell-block.js';
+export { earlyPlaceMs, HBASE_WRITE_TIME_MS_MAX, latePlaceMs, writeHBaseStamp, writtenAtMs } from './hbase-stamp.js';
+export { type BlockSummary, inspectBlock, wholeEditEnd } from './inspect-block.js';
+export { keepFamilies } from './keep-families.js';
+export {
+  intersectRanges,
+  type KeyRange,
+  keyAfter,
+  prefixRange,
+  rangeHoldsKey,
+  rangeHoldsRow,
+  unionOfRanges,
+} from './key-range.js';
+export { asText, unescaped } from './key-text.js';
+export {
+  EDIT_BYTES_MAX,
+  ENVELOPE_DEPTH_MAX,
+  ENVELOPE_VALUES_MAX,
+  FAMILY_BYTES_MAX,
+  FRAME_BYTES_MAX,
+  QUALIFIER_BYTES_MAX,
+  ROW_BYTES_MAX,
+  VALUE_BYTES_MAX,
+} from './limits.js';
+export type { Place } from './restriction-table.js';
+export {
+  checkRestrictions,
+  describeRefused,
+  isObeyed,
+  type Refused,
+  refusedAmong,
+  restrictionOn,
+  splitsForbiddenBy,
+  withoutRefused,
+} from './restrictions.js';
+export {
+  type Attributes,
+  COMPRESSIONS,
+  type Compression,
+  canonicalTableName,
+  checkNamespaceName,
+  DEFAULT_NAMESPACE,
+  endOfLimits,
+  type FamilySchema,
+  FOREVER,
+  familyNotFound,
+  generationOf,
+  type NamespaceSchema,
+  namespaceOf,
+  type PastLimits,
+  type TableOptions,
+  type TableSchema,
+  tableNotFound,
+} from './schema.js';
+export {
+  clusterTag,
+  compareStamps,
+  originTag,
+  STAMP_COUNTER_MAX,
+  type StampOrigin,
+  stampCounter,
+  stampOf,
+  writeStamp,
+} from './stamp.js';
+export { copyWords, wordsOf } from './words.js';

@@ -1,0 +1,123 @@
+import { WalshipError } from '@walship/base';
+import { readU32 } from './bytes.js';
+import {
+  CELL_HEADER_BYTES,
+  CellType,
+  cellEnd,
+  cellType,
+  EDIT_HEADER_BYTES,
+  editEnd,
+  FLAGS_OFFSET,
+  FROM_HBASE,
+  familyIndex,
+  familyLength,
+  familyStart,
+  firstCell,
+  hasOwnTimestamp,
+  isStoredType,
+  qualifierLength,
+  qualifierStart,
+  rowLength,
+  valueLength,
+} from './cell-block.js';
+import { EDIT_BYTES_MAX, ROW_BYTES_MAX, VALUE_BYTES_MAX } from './limits.js';
+
+export interface BlockSummary {
+  readonly edits: number;
+  /** The families that its cells name. */
+  readonly families: readonly string[];
+  /** Whether any cell is of a request-only type. */
+  readonly unresolved: boolean;
+  readonly hasDeletes: boolean;
+}
+
+const FAMILIES_MAX = 256;
+/** The high word of the first timestamp that a JavaScript number cannot hold exactly. */
+const UNSAFE_HIGH_WORD = 2 ** 21;
+
+const knownTypes = new Uint8Array(128);
+for (const type of Object.values(CellType)) knownTypes[type] = 1;
+
+/** Proves that bytes from outside are a well-formed cell block, so that the unchecked readers may walk it. */
+export function inspectBlock(block: Buffer): BlockSummary {
+  const families: Buffer[] = [];
+  let edits = 0;
+  let unresolved = false;
+  let hasDeletes = false;
+  for (let edit = 0; edit < block.length; edits++) {
+    const end = inspectedEditEnd(block, edit);
+    for (let cell = firstCell(block, edit); cell < end; ) {
+      const next = inspectedCellEnd(block, cell, end);
+      const type = cellType(block, cell);
+      if (!isStoredType(type)) unresolved = true;
+      else if (type !== CellType.put) hasDeletes = true;
+      if (type !== CellType.deleteRow && familyIndex(block, cell, families) < 0) {
+        if (families.length === FAMILIES_MAX) throw malformed(cell, `it names over ${FAMILIES_MAX} families`);
+        families.push(block.subarray(familyStart(block, cell), qualifierStart(block, cell)));
+      }
+      cell = next;
+    }
+    edit = end;
+  }
+  return { edits, families: families.map((family) => family.toString()), unresolved, hasDeletes };
+}
+
+/**
+ * Where the edit ends if its lengths fit together within `limit`, and otherwise -1. It is all that the unchecked readers
+ * need, and the quick check for what walship itself stored, where a folded edit may be over the limits of a request.
+ */
+export function wholeEditEnd(block: Uint8Array, edit: number, limit: number): number {
+  const end = editEnd(block, edit);
+  let cell = firstCell(block, edit);
+  if (end > limit || cell === edit + EDIT_HEADER_BYTES) return -1;
+  while (cell < end) cell = cellEnd(block, cell);
+  return cell === end ? end : -1;
+}
+
+function inspectedEditEnd(block: Buffer, edit: number): number {
+  if (edit + EDIT_HEADER_BYTES > block.length) throw malformed(edit, 'an edit is cut short');
+  const end = editEnd(block, edit);
+  if (end > block.length || firstCell(block, edit) > end) throw malformed(edit, 'an edit overruns its block');
+  if (end - edit > EDIT_BYTES_MAX) throw malformed(edit, `an edit is over ${EDIT_BYTES_MAX} bytes`);
+  if (block[edit + FLAGS_OFFSET] > FROM_HBASE) throw malformed(edit, 'an edit has flags of a newer format');
+  const length = rowLength(block, edit);
+  if (length === 0 || length > ROW_BYTES_MAX) throw malformed(edit, `a row key has ${length} bytes`);
+  return end;
+}
+
+function inspectedCellEnd(block: Buffer, cell: number, limit: number): number {
+  if (cell + CELL_HEADER_BYTES > limit) throw malformed(cell, 'a cell is cut short');
+  const end = cellEnd(block, cell);
+  const type = cellType(block, cell);
+  if (end > limit) throw malformed(cell, 'a cell overruns its edit');
+  if (!knownTypes[type]) throw malformed(cell, `a cell has the unknown type ${type}`);
+  if (valueLength(block, cell) > VALUE_BYTES_MAX) throw malformed(cell, `a value is over ${VALUE_BYTES_MAX} bytes`);
+  if (hasOwnTimestamp(block, cell) && readU32(block, cell + CELL_HEADER_BYTES) >= UNSAFE_HIGH_WORD) {
+    throw malformed(cell, 'a timestamp is over 2^53 - 1');
+  }
+  if (type !== CellType.put && !hasOnlyItsParts(block, cell, type)) {
+    throw malformed(cell, `a cell of type ${type} has parts that its type does not take`);
+  }
+  return end;
+}
+
+function hasOnlyItsParts(block: Buffer, cell: number, type: CellType): boolean {
+  const value = valueLength(block, cell);
+  switch (type) {
+    case CellType.append:
+      return true;
+    case CellType.increment:
+      return value === 8;
+    case CellType.deleteRow:
+      return familyLength(block, cell) + qualifierLength(block, cell) + value === 0;
+    case CellType.deleteFamily:
+    case CellType.deleteFamilyVersion:
+      return qualifierLength(block, cell) + value === 0;
+    default:
+      return value === 0;
+  }
+}
+
+function malformed(offset: number, problem: string): WalshipError {
+  return new WalshipError('BAD_REQUEST', `Malformed cell block at byte ${offset}: ${problem}.`);
+}

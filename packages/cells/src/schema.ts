@@ -1,0 +1,126 @@
+import { shown, WalshipError } from '@walship/base';
+
+/** A codec's index is its code in store files, so new ones go at the end. */
+export const COMPRESSIONS = ['NONE', 'GZ', 'LZ4', 'SNAPPY'] as const;
+export type Compression = (typeof COMPRESSIONS)[number];
+
+/** HBase's tuning options and user metadata, kept to be shown again. Only those of `restriction-table.ts` take effect. */
+export type Attributes = Readonly<Record<string, string>>;
+
+export interface FamilySchema {
+  readonly name: string;
+  readonly versions: number;
+  readonly minVersions: number;
+  /** `FOREVER` where cells do not expire. */
+  readonly ttlSeconds: number;
+  readonly replicationScope: 0 | 1;
+  readonly compression: Compression;
+  readonly attributes: Attributes;
+  /**
+   * Set on a family that has a dropped one's name. It is above the write time of every log record of the dropped one,
+   * and no record of this one has a lower.
+   */
+  readonly generation?: number;
+}
+
+/** The limits that a family had before an alter. What they hid stays hidden, whatever the next ones are. */
+export interface PastLimits {
+  readonly family: string;
+  readonly versions: number;
+  readonly minVersions: number;
+  readonly ttlSeconds: number;
+  /** They apply to the edits stamped up to this millisecond. */
+  readonly untilMs: number;
+  /** That moment by the wall clock, against which cells expire. Stamps can run ahead of it. */
+  readonly wallMs: number;
+}
+
+/** The stamp at which the last of them ended, or -1. */
+export function endOfLimits(past: readonly PastLimits[] = []): number {
+  return past.at(-1)?.untilMs ?? -1;
+}
+
+export interface TableOptions {
+  /** Refuses clients' writes. Replicated edits are still applied. */
+  readonly readOnly?: boolean;
+  /** A region splits past this size; 0 leaves it to the servers' setting. */
+  readonly regionBytesMax?: number;
+  readonly attributes?: Attributes;
+}
+
+export interface TableSchema extends Required<TableOptions> {
+  /** `table` in the default namespace, else `namespace:table`. */
+  readonly name: string;
+  /** New with each create and truncate, so that a reused name is never mistaken for the old table. Later ones sort higher. */
+  readonly incarnation: string;
+  readonly createdAtMs: number;
+  /** When this incarnation was last altered, enabled or disabled. */
+  readonly alteredAtMs?: number;
+  /** Rises with each change. */
+  readonly version: number;
+  readonly enabled: boolean;
+  /** Sorted by name. */
+  readonly families: readonly FamilySchema[];
+  /** Each family that was switched from replication scope 0 to 1, with the `version` that last did so. */
+  readonly scopedAt?: readonly (readonly [family: string, version: number])[];
+  /** Set once a family with replication scope 1 has been dropped, so that sinks hear of it even if none is left. */
+  readonly hasLostScopedFamily?: true;
+  /** Oldest first, and left out if there are none. Only the latest are kept. Sinks get them, and clients do not. */
+  readonly pastLimits?: readonly PastLimits[];
+}
+
+export interface NamespaceSchema {
+  readonly name: string;
+  readonly attributes: Attributes;
+}
+
+/** HBase's TTL for cells that never expire. */
+export const FOREVER = 2 ** 31 - 1;
+export const DEFAULT_NAMESPACE = 'default';
+
+/** The highest generation of a table's families that had begun by a log record's write time, or 0. */
+export function generationOf({ families }: TableSchema, writeTimeMs = Number.POSITIVE_INFINITY): number {
+  let highest = 0;
+  for (const { generation = 0 } of families)
+    if (generation > highest && generation <= writeTimeMs) highest = generation;
+  return highest;
+}
+
+export function namespaceOf(table: string): string {
+  const colon = table.indexOf(':');
+  return colon < 0 ? DEFAULT_NAMESPACE : table.slice(0, colon);
+}
+
+export function checkNamespaceName(name: string): void {
+  if (typeof name !== 'string' || !/^\w{1,100}$/.test(name)) {
+    throw new WalshipError(
+      'BAD_REQUEST',
+      `Illegal namespace name ${shown(name)}: use up to 100 letters, digits and '_'.`,
+    );
+  }
+}
+
+/** The one spelling of a table's name. Names become znodes and folders, so the rule also keeps them from escaping. */
+export function canonicalTableName(name: string): string {
+  const match = typeof name === 'string' ? /^(?:(\w{1,100}):)?(\w[\w.-]{0,149})$/.exec(name) : null;
+  if (!match) {
+    throw new WalshipError(
+      'BAD_REQUEST',
+      `Illegal table name ${shown(name)}: use [namespace:]name, with up to 150 letters, digits, '_', '-' and '.', not starting with '-' or '.'.`,
+    );
+  }
+  return match[1] === DEFAULT_NAMESPACE ? match[2] : name;
+}
+
+export function tableNotFound(table: string): WalshipError {
+  return new WalshipError('TABLE_NOT_FOUND', `Unknown table ${table}!`, { details: { table } });
+}
+
+export function familyNotFound(schema: TableSchema, family: string, edits?: readonly number[]): WalshipError {
+  const valid = schema.families.map(({ name }) => `${name}:*`).join(', ');
+  return new WalshipError(
+    'FAMILY_NOT_FOUND',
+    `Unknown column family '${family}' in table ${schema.name}! Valid column names: ${valid}`,
+    { details: { table: schema.name, family, edits } },
+  );
+}

@@ -1,0 +1,77 @@
+/** What a peer is owed beyond its logs: what is in its scope now, set against what it has been covered for. */
+
+import type { TableSchema } from '@walship/cells';
+import { admittedAt, familiesInScope, historyOf } from '@walship/peers';
+import type { CopyStatus, Peer } from '@walship/wire-protocol';
+import type { Copy, Records, TableRecord, Versioned } from './records.js';
+
+export interface TableDebt {
+  readonly schema: TableSchema;
+  /** Those in scope now. */
+  readonly families: readonly string[];
+  readonly record: Versioned<TableRecord> | undefined;
+  /** The planned copy, unless it is finished or has lost its point. */
+  readonly copy: Copy | undefined;
+  /** What has become owed since the last plan. */
+  readonly unplanned: Pick<Copy, 'kind' | 'whole' | 'isPrecaution'> | undefined;
+}
+
+export interface Account {
+  readonly peer: Peer;
+  readonly records: Records;
+  /** By incarnation. */
+  readonly debts: ReadonlyMap<string, TableDebt>;
+  /** Whether the peer's revision is ahead of its record in a way that can owe a copy. */
+  readonly isBehind: boolean;
+  /** Whether it is a sink that has yet to be told of a gap. */
+  readonly hasUntoldGap: boolean;
+}
+
+export function accountOf(peer: Peer, records: Records, tables: readonly TableSchema[]): Account {
+  const { revision, resyncAt, gapAt } = historyOf(peer);
+  const covered = records.peer?.revision ?? 0;
+  const debts = tables.map((schema) => debtOf(peer, schema, covered, records.tables.get(schema.incarnation)));
+  return {
+    peer,
+    records,
+    debts: new Map(debts.filter((debt) => debt.copy || debt.unplanned).map((debt) => [debt.schema.incarnation, debt])),
+    isBehind: (peer.copyData ? revision : Math.max(resyncAt, gapAt)) > covered,
+    hasUntoldGap: peer.sink !== undefined && (gapAt > covered || records.peer?.gapSinceMs !== undefined),
+  };
+}
+
+export function wantsPlan({ isBehind, debts }: Account): boolean {
+  return isBehind || [...debts.values()].some(({ unplanned }) => unplanned);
+}
+
+export function owesNothing({ debts, hasUntoldGap }: Account): boolean {
+  return debts.size === 0 && !hasUntoldGap;
+}
+
+/** Without its error, which only the servers that send it know. */
+export function statusOfDebt({ schema, copy, unplanned }: TableDebt): Omit<CopyStatus, 'error'> {
+  const { kind, whole } = unplanned ?? (copy as Copy);
+  const { rowsRead = 0, bytesRead = 0, bytesTotal = 0, sinceMs = 0 } = copy ?? {};
+  // Nothing that the peer lacks is older than its table, nor, in a resync, than what it is known to have.
+  const oldestMs = Math.max(schema.createdAtMs, whole.length > 0 ? 0 : sinceMs);
+  const backlog = { lagMs: Math.max(1, Date.now() - oldestMs), backlogBytes: Math.max(1, bytesTotal - bytesRead) };
+  return { table: schema.name, kind, rowsRead, bytesRead, ...backlog };
+}
+
+function debtOf(peer: Peer, schema: TableSchema, covered: number, record: TableDebt['record']): TableDebt {
+  const history = historyOf(peer);
+  const families = familiesInScope(peer, schema);
+  const revision = Math.max(covered, record?.revision ?? 0);
+  const hasComeIn = (family: string): boolean =>
+    admittedAt(history, schema.name, family) > revision ||
+    (schema.scopedAt ?? []).some(([name, version]) => name === family && version > (record?.schemaVersion ?? 0));
+  const whole = families.filter((family) => history.resyncAt > revision || (peer.copyData && hasComeIn(family)));
+  const kind = Math.max(history.resyncAt, history.gapAt) > revision ? 'resync' : 'copy';
+
+  const hasPoint = (copy: Pick<Copy, 'kind' | 'whole'>): boolean =>
+    families.some((family) => copy.kind === 'resync' || copy.whole.includes(family));
+  const copy = record?.copy && hasPoint(record.copy) ? record.copy : undefined;
+  const isLacking = Math.max(history.gapAt, history.refill?.at ?? 0) > revision || families.some(hasComeIn);
+  const unplanned = { kind, whole, isPrecaution: isLacking ? undefined : true } as const;
+  return { schema, families, record, copy, unplanned: hasPoint(unplanned) ? unplanned : undefined };
+}

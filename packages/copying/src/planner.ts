@@ -1,0 +1,104 @@
+/** Turns what has become owed into copies. Any server may, at any time, and may die at any step. */
+
+import { within } from '@walship/base';
+import type { TableSchema } from '@walship/cells';
+import type { Cluster } from '@walship/client';
+import { encodeNode, isCoordError, type Operation } from '@walship/coord';
+import { COPIES, historyOf, type Members, untilCommitted } from '@walship/peers';
+import { deliveredThrough } from '@walship/watermarks';
+import { accountOf, type TableDebt, wantsPlan } from './account.js';
+import type { AccountsContext } from './accounts.js';
+import { EVERY_KEY } from './key-set.js';
+import { type Copy, type PeerRecord, readRecords, recordPath, writeTable } from './records.js';
+import { storedRead } from './stored-edits.js';
+
+/** A table that cannot be looked at in this time is taken to hold something. */
+const LOOK_MS_MAX = 500;
+const TABLES_AT_ONCE = 32;
+
+export interface PlannerContext extends AccountsContext {
+  readonly cluster: Cluster;
+  readonly members: Members;
+}
+
+export function planCopies(context: PlannerContext, identity: string, signal: AbortSignal): Promise<void> {
+  const { session, host, members } = context;
+  return untilCommitted(session, async () => {
+    // The records come first, so they are never ahead of the peer and the tables that they are judged by.
+    const records = await readRecords(session, identity);
+    const peer = (await context.peers.list()).find((each) => each.identity === identity);
+    if (!peer || !wantsPlan(accountOf(peer, records, await host.tables()))) return;
+
+    await members.askAll('refreshPeers', {}, signal);
+    // A table that this listing misses is created after every server ships to the peer, so its log has it all.
+    await session.sync();
+    const account = accountOf(peer, records, await host.tables());
+    const debts = [...account.debts.values()].filter(({ unplanned }) => unplanned);
+    const tables = debts.map(({ schema }) => schema.name);
+    const sizes = debts.length > 0 ? await members.askAll('syncTables', { tables }, signal) : [];
+    const { timeMs: sinceMs, stampedMs } = await deliveredThrough(session, peer);
+
+    const path = recordPath(identity);
+    if (!records.peer) {
+      await session.ensure(COPIES);
+      await session.create(path, encodeNode({ revision: 0 } satisfies PeerRecord));
+    }
+    const { revision, gapAt } = historyOf(peer);
+    const { version = 0, revision: covered = 0, gapSinceMs } = records.peer ?? {};
+    const unchanged: Operation = { type: 'check', path, version };
+    const planTable = async (debt: TableDebt, index: number): Promise<void> => {
+      const { schema, record } = debt;
+      const bytesTotal = sizes.reduce((sum, { bytes }) => sum + bytes[index], 0);
+      const copy = await copyFor(context.cluster, debt, stampedMs, bytesTotal);
+      const planned = { revision, schemaVersion: schema.version, copy };
+      await session.multi([unchanged, writeTable(recordPath(identity, schema.incarnation), planned, record?.version)]);
+    };
+    for (let first = 0; first < debts.length; first += TABLES_AT_ONCE) {
+      signal.throwIfAborted();
+      await Promise.all(debts.slice(first, first + TABLES_AT_ONCE).map((debt, at) => planTable(debt, first + at)));
+    }
+    if (!account.isBehind) return;
+    const gap = peer.sink !== undefined && gapAt > covered ? Math.min(sinceMs, gapSinceMs ?? sinceMs) : gapSinceMs;
+    await session.set(path, encodeNode({ revision, gapSinceMs: gap } satisfies PeerRecord), version);
+  });
+}
+
+/** Removes the records of peers and tables that are gone. A record is younger than both, so it is listed first. */
+export async function pruneRecords({ session, host, peers }: PlannerContext): Promise<void> {
+  const identities = await session.childNames(COPIES);
+  if (identities.length === 0) return;
+  const names = await Promise.all(identities.map((identity) => session.childNames(recordPath(identity))));
+  const [listed, tables] = await Promise.all([peers.list(), host.tables()]);
+  const incarnations = new Set(tables.map(({ incarnation }) => incarnation));
+  for (const [index, identity] of identities.entries()) {
+    const isPeer = listed.some((peer) => peer.identity === identity);
+    const gone = names[index].filter((name) => !incarnations.has(name)).map((name) => recordPath(identity, name));
+    for (const path of isPeer ? gone : [recordPath(identity)]) {
+      await session.deleteTree(path).catch((error) => isCoordError(error, 'NO_NODE') || Promise.reject(error));
+    }
+  }
+}
+
+/** A copy that was under way starts again, as part of the new one. */
+async function copyFor(
+  cluster: Cluster,
+  { schema, families, copy: earlier, unplanned }: TableDebt,
+  deliveredMs: number,
+  bytesTotal: number,
+): Promise<Copy | undefined> {
+  const whole = families.filter((family) => unplanned?.whole.includes(family) || earlier?.whole.includes(family));
+  const kind = unplanned?.kind === 'resync' || earlier?.kind === 'resync' ? 'resync' : 'copy';
+  if (await isEmpty(cluster, schema, kind === 'resync' ? families : whole)) return undefined;
+  const sinceMs = Math.min(deliveredMs, earlier?.sinceMs ?? deliveredMs);
+  const isPrecaution = earlier && !earlier.isPrecaution ? undefined : unplanned?.isPrecaution;
+  return { kind, whole, sinceMs, isPrecaution, left: EVERY_KEY, rowsRead: 0, bytesRead: 0, bytesTotal };
+}
+
+async function isEmpty(cluster: Cluster, { name }: TableSchema, families: readonly string[]): Promise<boolean> {
+  const query = { rowsMax: 1, options: storedRead(families) };
+  const answer = await within(LOOK_MS_MAX, async (signal) => {
+    for await (const _ of cluster.scanPages(name, query, { signal })) return false;
+    return true;
+  }).catch(() => false);
+  return answer === true;
+}

@@ -1,0 +1,205 @@
+import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { Backoff, isWalshipError, type Logger, messageOf } from '@walship/base';
+import type { KeyRange } from '@walship/cells';
+import type { Cluster } from '@walship/client';
+import type { Session } from '@walship/coord';
+import { type PeerLink, PROBE_BYTES } from '@walship/peer-link';
+import type { ReplicationSettings, SourceHost } from '@walship/peers';
+import type { Peer } from '@walship/wire-protocol';
+import type { TableDebt } from './account.js';
+import { intersect, type KeySet, subtract } from './key-set.js';
+import { type Copy, isSamePlan, recordPath, storeProgress, type TableRecord } from './records.js';
+import type { SentPage } from './sink-gate.js';
+import { announceCopy, owedOf, sendBlock, storedRead } from './stored-edits.js';
+
+/** While other servers have some of the table left, how often this one looks whether a region has come to it. */
+const LOOK_AGAIN_MS = 100;
+
+export interface TableCopyContext {
+  readonly session: Session;
+  readonly cluster: Cluster;
+  readonly host: SourceHost;
+  readonly settings: ReplicationSettings;
+  readonly logger: Logger;
+  /** Stores what a peer's target has acknowledged, without which no progress may be stored. */
+  storeMarks(identity: string): Promise<void>;
+}
+
+/** One server's share of one copy: whatever is left of the regions that it serves, several pages at a time. */
+export class TableCopy {
+  /** The last failure, until a page gets through. */
+  error: string | null = null;
+  readonly peer: Peer;
+  readonly debt: TableDebt;
+  readonly #context: TableCopyContext;
+  readonly #link: PeerLink;
+  readonly #onSent: (page: SentPage) => void;
+  readonly #stopped = new AbortController();
+  /** What the znode was last seen to have left. */
+  #storedLeft: KeySet;
+  /** That, less what has been acknowledged here. */
+  #left: KeySet;
+  #unstored = { rowsRead: 0, bytesRead: 0 };
+  #storedAtMs = performance.now();
+  /** At the start and after a failure, one small page goes alone. */
+  #isProbing = true;
+
+  constructor(
+    context: TableCopyContext,
+    peer: Peer,
+    debt: TableDebt,
+    link: PeerLink,
+    onSent: (page: SentPage) => void,
+  ) {
+    this.#context = context;
+    this.peer = peer;
+    this.debt = debt;
+    this.#link = link;
+    this.#onSent = onSent;
+    this.#storedLeft = (debt.copy as Copy).left;
+    this.#left = this.#storedLeft;
+    void this.#run(this.#stopped.signal);
+  }
+
+  /** Takes in other servers' progress. False if this is no longer the copy to make, or the way to make it. */
+  follow(peer: Peer, { record, copy, families }: TableDebt, link: PeerLink | undefined): boolean {
+    const isSame =
+      link === this.#link &&
+      isDeepStrictEqual([peer, families], [this.peer, this.debt.families]) &&
+      isSamePlan(record as TableRecord, this.debt.record as TableRecord);
+    if (!isSame || !copy) return false;
+    this.#storedLeft = copy.left;
+    this.#left = intersect(this.#left, copy.left);
+    return true;
+  }
+
+  /** From here on it sends nothing. */
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  async #run(stopped: AbortSignal): Promise<void> {
+    const backoff = new Backoff({ maxMs: this.#link.retryMsMax });
+    while (!stopped.aborted) {
+      try {
+        const piece = this.#nextPiece();
+        if (piece) await this.#copy(piece.region, piece.range, stopped);
+        else await this.#rest(stopped);
+      } catch (error) {
+        if (stopped.aborted) return;
+        if (!this.#isProbing) backoff.reset();
+        this.#isProbing = true;
+        this.#note(error);
+        // Progress that is not stored only means that some rows are copied again.
+        await this.#store().catch(() => {});
+        await backoff.pause(stopped);
+      }
+    }
+  }
+
+  #note(error: unknown): void {
+    // The region's next owner carries on.
+    if (isWalshipError(error, 'NOT_SERVING') && !this.#nextPiece()) return;
+    const fields = { peer: this.peer.id, table: this.debt.schema.name, error: messageOf(error) };
+    this.#context.logger.warn(fields, 'Copying failed');
+    this.error = fields.error;
+  }
+
+  async #rest(stopped: AbortSignal): Promise<void> {
+    await this.#store();
+    this.error = null;
+    await sleep(LOOK_AGAIN_MS, undefined, { signal: stopped });
+  }
+
+  /** The lowest keys that are left and served here. */
+  #nextPiece(): { readonly region: string; readonly range: KeyRange } | undefined {
+    const regions = this.#context.host
+      .regions()
+      .filter(({ incarnation }) => incarnation === this.debt.schema.incarnation)
+      .sort((a, b) => a.start.compare(b.start));
+    const [range] = intersect(this.#left, regions);
+    const region = range && regions.findLast(({ start }) => start.compare(range.start) <= 0);
+    return region && { region: region.id, range };
+  }
+
+  /** Any failure drops the pages in flight. They are read again, so none that is sent is ever stale by much. */
+  async #copy(region: string, range: KeyRange, stopped: AbortSignal): Promise<void> {
+    const attempt = new AbortController();
+    const { signal } = attempt;
+    setMaxListeners(0, signal);
+    const abort = (): void => attempt.abort(stopped.reason);
+    stopped.addEventListener('abort', abort);
+    const sending = new Set<Promise<void>>();
+    try {
+      // Aborting the attempt is what frees a connection that does not answer.
+      await announceCopy(this.#link, this.peer, signal).catch((error) => attempt.abort(error));
+      signal.throwIfAborted();
+      for (let start: Buffer | undefined = range.start; start; ) {
+        const { sent, resume } = await this.#launch(region, { start, stop: range.stop }, signal);
+        const settled: Promise<void> = sent
+          .catch((error) => attempt.abort(error))
+          .finally(() => sending.delete(settled));
+        sending.add(settled);
+        start = resume;
+        // Reading is synchronous, and clients are served between pages.
+        await (this.#isProbing ? settled : nextTurn());
+        if (performance.now() - this.#storedAtMs >= this.#context.settings.offsetIntervalMs) await this.#store();
+      }
+    } finally {
+      await Promise.all(sending);
+      stopped.removeEventListener('abort', abort);
+    }
+    signal.throwIfAborted();
+  }
+
+  /** Waits for room, reads one page, and starts to send it. */
+  async #launch(
+    region: string,
+    range: KeyRange,
+    signal: AbortSignal,
+  ): Promise<{ readonly sent: Promise<void>; readonly resume: Buffer | undefined }> {
+    const { cluster, host } = this.#context;
+    const { window, batchBytesMax } = this.#link;
+    const { families, copy } = this.debt;
+    const { whole, sinceMs } = copy as Copy;
+    const place = await window.enter(this.error !== null, signal);
+    try {
+      const bytesMax = Math.ceil(Math.min(batchBytesMax, this.#isProbing ? PROBE_BYTES : Infinity));
+      const query = { region, ...range, bytesMax, options: storedRead(families) };
+      const { body, rows, resume, sequence = 0 } = await cluster.call(host.name, 'scan', query, undefined, { signal });
+      const isWhole = families.every((family) => whole.includes(family));
+      const block = isWhole ? body : owedOf(body, whole, sinceMs);
+      place.bytes = block.length;
+      // A copy of the key, which may be a view of a whole page.
+      const keys = { start: range.start, stop: resume ? Buffer.from(resume) : range.stop };
+      const page = { ...keys, region, sequence, families, sinceMs: isWhole ? -1 : sinceMs };
+      const bytes = body.length;
+      const sent = sendBlock(this.#link, this.debt, block, signal).then(() => this.#onAcknowledged(page, rows, bytes));
+      return { sent: sent.finally(() => window.leave(place)), resume: resume && keys.stop };
+    } catch (error) {
+      window.leave(place);
+      throw error;
+    }
+  }
+
+  #onAcknowledged(page: SentPage, rows: number, bytes: number): void {
+    this.#left = subtract(this.#left, page);
+    this.#unstored.rowsRead += rows;
+    this.#unstored.bytesRead += bytes;
+    this.#isProbing = false;
+    this.error = null;
+    this.#onSent(page);
+  }
+
+  async #store(): Promise<void> {
+    this.#storedAtMs = performance.now();
+    if (isDeepStrictEqual(this.#left, this.#storedLeft)) return;
+    const share = { left: this.#left, ...this.#unstored };
+    this.#unstored = { rowsRead: 0, bytesRead: 0 };
+    const path = recordPath(this.peer.identity, this.debt.schema.incarnation);
+    await this.#context.storeMarks(this.peer.identity);
+    await storeProgress(this.#context.session, path, this.debt.record as TableRecord, share);
+  }
+}

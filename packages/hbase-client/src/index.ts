@@ -1,0 +1,4 @@
+export { HBaseConnection } from './connection.js';
+export { type DescribedFamily, type DescribedTable, type HBaseFamily, HBaseMaster } from './master.js';
+export { readRegistry } from './registry.js';
+export { type Page, scanTable } from './scan.js';

@@ -1,0 +1,129 @@
+import { Backoff, isTransient, WalshipError } from '@walship/base';
+import { intersectRanges, type KeyRange, keyAfter, printable } from '@walship/cells';
+import {
+  CLIENT_SERVICE,
+  KeyValueCursor,
+  RegionInfo,
+  RegionKind,
+  ScanRequest,
+  ScanResponse,
+} from '@walship/hbase-protocol';
+import { HBaseConnection } from './connection.js';
+import { markedMessage, readRegistry } from './registry.js';
+
+const META_REGION = { kind: RegionKind.fullName, name: Buffer.from('hbase:meta,,1') };
+/** Sorts after the id of any region. */
+const LAST_REGION_ID = '99999999999999';
+const PAGE_BYTES = 2 * 1024 * 1024;
+const EVERY = 2 ** 31 - 1;
+const LOCATE_TIMEOUT_MS = 20_000;
+/** HBase may have to pass over a great many deleted cells to fill one page. */
+const PAGE_TIMEOUT_MS = 600_000;
+/** Long enough for HBase to notice a dead server and reopen its regions. */
+const PATIENCE_MS = 120_000;
+
+export interface TableScan extends KeyRange {
+  /** HBase's cluster key. */
+  readonly key: string;
+  readonly table: string;
+  readonly families: readonly string[];
+  /** Told the first of each run of failures that the scan waits out. */
+  readonly onWait?: (error: unknown) => void;
+}
+
+export interface Page {
+  /** Whole rows, with every version that HBase shows, as its own cells. Never empty. */
+  readonly cells: Buffer;
+  readonly rows: number;
+  /** The key to go on from. */
+  readonly resume: Buffer;
+}
+
+interface Region extends KeyRange {
+  readonly name: Buffer;
+  readonly server: string;
+}
+
+/** In key order. It carries on across region moves, splits and restarts. */
+export async function* scanTable(scan: TableScan): AsyncGenerator<Page> {
+  const backoff = new Backoff({ firstMs: 100, maxMs: 2000 });
+  let failingSinceMs: number | undefined;
+  for (let rest = intersectRanges(scan, scan); rest; ) {
+    try {
+      const region = await locate(scan, rest.start);
+      for await (const page of scanRegion(region, rest, scan.families)) {
+        rest = { start: page.resume, stop: scan.stop };
+        failingSinceMs = undefined;
+        yield page;
+      }
+      rest = region.stop.length > 0 ? intersectRanges(scan, { start: region.stop, stop: scan.stop }) : undefined;
+      failingSinceMs = undefined;
+    } catch (error) {
+      if (!isTransient(error) || performance.now() - (failingSinceMs ?? Infinity) > PATIENCE_MS) throw error;
+      if (failingSinceMs === undefined) scan.onWait?.(error);
+      failingSinceMs ??= performance.now();
+      await backoff.wait();
+    }
+  }
+}
+
+async function* scanRegion(
+  region: Region,
+  { start, stop }: KeyRange,
+  families: readonly string[],
+): AsyncGenerator<Page> {
+  using connection = new HBaseConnection(region.server, CLIENT_SERVICE);
+  const columns = families.map((family) => ({ family }));
+  const scan = { columns, start, stop, versions: EVERY, cachesBlocks: false, bytesMax: PAGE_BYTES };
+  const ask = (request: Uint8Array): ReturnType<HBaseConnection['call']> => {
+    const answer = connection.call('Scan', request, PAGE_TIMEOUT_MS);
+    // It is read ahead, and the reader may leave first.
+    answer.catch(() => {});
+    return answer;
+  };
+  const opening = { region: { kind: RegionKind.fullName, name: region.name }, scan, rowsMax: EVERY };
+  for (let ahead: ReturnType<typeof ask> | undefined = ask(ScanRequest.encode(opening)); ahead; ) {
+    const { result, cells }: Awaited<ReturnType<typeof ask>> = await ahead;
+    const { scanner, hasMoreInRegion } = ScanResponse.decode(result);
+    ahead = hasMoreInRegion ? ask(ScanRequest.encode({ scanner, rowsMax: EVERY })) : undefined;
+    if (cells.length > 0) yield pageOf(cells);
+  }
+}
+
+function pageOf(cells: Buffer): Page {
+  const cell = new KeyValueCursor(cells);
+  let rows = 0;
+  while (cell.next()) if (cell.startsRow) rows++;
+  const lastRow = cells.subarray(cell.rowStart, cell.rowStart + cell.rowLength);
+  return { cells, rows, resume: keyAfter(lastRow) };
+}
+
+/** `hbase:meta` has a row for each region, named `table,first key,id`. The one wanted is the last before `row`. */
+async function locate({ key, table }: TableScan, row: Buffer): Promise<Region> {
+  const { metaServer } = await readRegistry(key).catch((cause) => {
+    throw new WalshipError('UNREACHABLE', cause.message, { cause });
+  });
+  using connection = new HBaseConnection(metaServer, CLIENT_SERVICE);
+  const prefix = Buffer.from(`${table},`);
+  const start = Buffer.concat([prefix, row, Buffer.from(`,${LAST_REGION_ID}`)]);
+  const scan = { columns: [{ family: 'info' }], start, isReversed: true };
+  const request = ScanRequest.encode({ region: META_REGION, scan, rowsMax: 1, closes: true });
+  const { cells } = await connection.call('Scan', request, LOCATE_TIMEOUT_MS);
+
+  const cell = new KeyValueCursor(cells);
+  const values = new Map<string, Buffer>();
+  while (cell.next()) {
+    const qualifier = cells.toString('latin1', cell.qualifierStart, cell.qualifierStart + cell.qualifierLength);
+    values.set(qualifier, cells.subarray(cell.valueStart, cell.valueStart + cell.valueLength));
+  }
+  const name = cells.subarray(cell.rowStart, cell.rowStart + cell.rowLength);
+  const [described, address] = [values.get('regioninfo'), values.get('server')];
+  if (described && address && name.subarray(0, prefix.length).equals(prefix)) {
+    const info = RegionInfo.decode(markedMessage(described));
+    const range = { start: Buffer.from(info.start), stop: Buffer.from(info.stop) };
+    const server = `${address.toString().replace(/:(\d+)$/, ',$1')},0`;
+    if (!info.isOffline && !info.isSplit && intersectRanges(range, { start: row, stop: keyAfter(row) }))
+      return { ...range, name, server };
+  }
+  throw new WalshipError('NOT_SERVING', `HBase has no open region of ${table} for row '${printable(row)}'.`);
+}

@@ -1,0 +1,198 @@
+/**
+ * HBase's RPC. The client opens, the server says nothing unless it objects, and then calls are answered in any order:
+ *
+ *     opening  = "HBas" | u8 version | u8 authentication | u32 length | ConnectionHeader
+ *     request  = u32 length of the rest | varint n | RequestHeader  | varint n | parameter | cells
+ *     response = u32 length of the rest | varint n | ResponseHeader | varint n | result    | cells
+ */
+
+import { WalshipError } from '@walship/base';
+import { NO_BYTES } from '@walship/cells';
+import protobuf from 'protobufjs';
+import { ConnectionHeader, type Exception, RequestHeader, ResponseHeader } from './rpc-messages.js';
+
+const MAGIC = 'HBas';
+/** An exception with this call id is about the connection, which then closes. */
+export const CONNECTION_CALL_ID = 0xffff_ffff;
+/** HBase's default for `hbase.ipc.max.request.size`. */
+const HBASE_FRAME_BYTES_MAX = 256 * 1024 * 1024;
+
+const VERSION = 0;
+const SIMPLE_AUTHENTICATION = 0x50;
+const PREAMBLE = Buffer.from([...Buffer.from(MAGIC), VERSION, SIMPLE_AUTHENTICATION]);
+const CONNECTION_HEADER_BYTES_MAX = 64 * 1024;
+const LENGTH_BYTES = 4;
+
+export interface Request {
+  readonly callId: number;
+  readonly method: string;
+  /** 0 or absent for none. */
+  readonly timeoutMs?: number;
+  readonly parameter: Buffer;
+  readonly cells: Buffer;
+}
+
+export interface Response {
+  readonly callId: number;
+  readonly exception: Exception | null;
+  readonly result: Buffer;
+  readonly cells: Buffer;
+}
+
+export function encodeOpening(header: ConnectionHeader): Buffer {
+  return Buffer.concat([PREAMBLE, withLength(ConnectionHeader.encode(header), 0)]);
+}
+
+/** The frame up to its cells, which the caller writes next. */
+export function encodeRequest(callId: number, method: string, parameter: Uint8Array, cellBytes = 0): Buffer {
+  const header = RequestHeader.encode({ callId, method, hasParameter: true, cellBlock: describeCells(cellBytes) });
+  return withLength(protobuf.Writer.create().bytes(header).bytes(parameter).finish(), cellBytes);
+}
+
+/** The frame up to its cells. An empty result still takes its length byte: without it, Java sends the call again. */
+export function encodeResponse(callId: number, result: Uint8Array = NO_BYTES, cellBytes = 0): Buffer {
+  const header = ResponseHeader.encode({ callId, cellBlock: describeCells(cellBytes) });
+  return withLength(protobuf.Writer.create().bytes(header).bytes(result).finish(), cellBytes);
+}
+
+export function encodeException(callId: number, exception: Exception): Buffer {
+  return withLength(protobuf.Writer.create().bytes(ResponseHeader.encode({ callId, exception })).finish(), 0);
+}
+
+function describeCells(length: number): { length: number } | null {
+  return length > 0 ? { length } : null;
+}
+
+function withLength(bytes: Uint8Array, followingBytes: number): Buffer {
+  const framed = Buffer.allocUnsafe(LENGTH_BYTES + bytes.length);
+  framed.writeUInt32BE(bytes.length + followingBytes);
+  framed.set(bytes, LENGTH_BYTES);
+  return framed;
+}
+
+/** Holds only bytes that have arrived, whatever a length claims. After it throws, the stream is of no further use. */
+abstract class StreamReader {
+  #chunks: Buffer[] = [];
+  #buffered = 0;
+  #frameBytes = -1;
+
+  /** Received, and not yet handed out. */
+  get bufferedBytes(): number {
+    return this.#buffered;
+  }
+
+  /** Whether the sender owes the rest of something. */
+  get isMidMessage(): boolean {
+    return this.#buffered > 0 || this.#frameBytes >= 0;
+  }
+
+  push(chunk: Buffer): void {
+    this.#chunks.push(chunk);
+    this.#buffered += chunk.length;
+  }
+
+  protected take(length: number): Buffer | undefined {
+    if (this.#buffered < length) return undefined;
+    if (length === 0) return NO_BYTES;
+    if (this.#chunks[0].length < length) this.#chunks = [Buffer.concat(this.#chunks, this.#buffered)];
+    const [first] = this.#chunks;
+    if (first.length === length) this.#chunks.shift();
+    else this.#chunks[0] = first.subarray(length);
+    this.#buffered -= length;
+    return first.subarray(0, length);
+  }
+
+  protected takeFrame(bytesMax: number): Buffer | undefined {
+    if (this.#frameBytes < 0) this.#frameBytes = this.take(LENGTH_BYTES)?.readUInt32BE() ?? -1;
+    if (this.#frameBytes > bytesMax) {
+      throw new WalshipError('TOO_LARGE', `A message of ${this.#frameBytes} bytes is over the limit of ${bytesMax}.`);
+    }
+    const frame = this.#frameBytes < 0 ? undefined : this.take(this.#frameBytes);
+    if (frame) this.#frameBytes = -1;
+    return frame;
+  }
+}
+
+/** The server's side: everything that a client sends, from its first byte. */
+export class RequestReader extends StreamReader {
+  readonly #frameBytesMax: number;
+  #hasPreamble = false;
+  #header: ConnectionHeader | undefined;
+
+  constructor(frameBytesMax = HBASE_FRAME_BYTES_MAX) {
+    super();
+    this.#frameBytesMax = frameBytesMax;
+  }
+
+  /** Set by the `next` that reads it, and so before the first request. */
+  get header(): ConnectionHeader | undefined {
+    return this.#header;
+  }
+
+  override get isMidMessage(): boolean {
+    return !this.#header || super.isMidMessage;
+  }
+
+  /** Throws `BAD_FRAME`, `TOO_LARGE` or `UNSUPPORTED`. */
+  next(): Request | undefined {
+    const frame = this.#open() ? this.takeFrame(this.#frameBytesMax) : undefined;
+    if (!frame) return undefined;
+    const reader = protobuf.Reader.create(frame);
+    const { callId, method, timeoutMs, hasParameter, cellBlock } = RequestHeader.decode(delimited(reader));
+    const parameter = hasParameter ? delimited(reader) : NO_BYTES;
+    return { callId, method, timeoutMs, parameter, cells: cellsOf(frame, reader.pos, cellBlock?.length) };
+  }
+
+  #open(): boolean {
+    if (this.#header) return true;
+    if (!this.#hasPreamble) {
+      const preamble = this.take(PREAMBLE.length);
+      if (!preamble) return false;
+      checkPreamble(preamble);
+      this.#hasPreamble = true;
+    }
+    const bytes = this.takeFrame(CONNECTION_HEADER_BYTES_MAX);
+    this.#header = bytes && ConnectionHeader.decode(bytes);
+    return bytes !== undefined;
+  }
+}
+
+/** The client's side. */
+export class ResponseReader extends StreamReader {
+  /** Throws `BAD_FRAME` or `TOO_LARGE`. */
+  next(): Response | undefined {
+    const frame = this.takeFrame(HBASE_FRAME_BYTES_MAX);
+    if (!frame) return undefined;
+    const reader = protobuf.Reader.create(frame);
+    const { callId, exception, cellBlock } = ResponseHeader.decode(delimited(reader));
+    if (exception) return { callId, exception, result: NO_BYTES, cells: NO_BYTES };
+    const result = delimited(reader);
+    return { callId, exception: null, result, cells: cellsOf(frame, reader.pos, cellBlock?.length) };
+  }
+}
+
+function checkPreamble(preamble: Buffer): void {
+  if (preamble.toString('latin1', 0, MAGIC.length) !== MAGIC) {
+    throw new WalshipError('BAD_FRAME', "The other side does not speak HBase's protocol.");
+  }
+  const [version, authentication] = preamble.subarray(MAGIC.length);
+  if (version !== VERSION) {
+    throw new WalshipError('UNSUPPORTED', `HBase RPC version ${version} is unknown; walship speaks ${VERSION}.`);
+  }
+  if (authentication !== SIMPLE_AUTHENTICATION) {
+    throw new WalshipError('UNSUPPORTED', "walship has no Kerberos or tokens. Use HBase's simple authentication.");
+  }
+}
+
+function delimited(reader: protobuf.Reader): Buffer {
+  try {
+    return reader.bytes() as Buffer;
+  } catch (cause) {
+    throw new WalshipError('BAD_FRAME', 'A message overruns its frame.', { cause });
+  }
+}
+
+function cellsOf(frame: Buffer, start: number, length = 0): Buffer {
+  if (start + length === frame.length) return frame.subarray(start);
+  throw new WalshipError('BAD_FRAME', `A frame announces ${length} bytes of cells, and has ${frame.length - start}.`);
+}

@@ -1,0 +1,44 @@
+export {
+  type Attributed,
+  CLIENT_SERVICE,
+  CreateNamespaceRequest,
+  CreateTableRequest,
+  MASTER_SERVICE,
+  Procedure,
+  ProcedureResult,
+  ProcedureState,
+  RegionInfo,
+  RegionKind,
+  ScanRequest,
+  ScanResponse,
+  ServerNode,
+  type TableName,
+  TableNames,
+  TableSchemas,
+} from './client-messages.js';
+export { ExceptionClass, exceptionOf, involves } from './exceptions.js';
+export {
+  CONNECTION_CALL_ID,
+  encodeException,
+  encodeOpening,
+  encodeRequest,
+  encodeResponse,
+  type Request,
+  RequestReader,
+  type Response,
+  ResponseReader,
+} from './frames.js';
+export { Codec, KeyValueCursor, KeyValueWriter } from './key-values.js';
+export { type Int64, numberOf } from './protobuf.js';
+export {
+  ADMIN_SERVICE,
+  BulkLoad,
+  MARKER_FAMILY,
+  MarkerQualifier,
+  REPLICATE_WAL_ENTRY,
+  ReplicateRequest,
+  type WalEntry,
+  type WalKey,
+} from './replication-messages.js';
+export { ConnectionHeader, type Exception } from './rpc-messages.js';
+export { type Uuid, uuidOf, uuidText } from './uuid.js';

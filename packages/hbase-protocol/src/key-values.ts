@@ -1,0 +1,182 @@
+/**
+ * HBase's cells, as they follow a message. A cell without tags is the same in both codecs.
+ *
+ *     cell = u32 length of the rest | u32 key length | u32 value length | key | value | [u16 tags length | tag...]
+ *     key  = u16 row length | row | u8 family length | family | qualifier | i64 timestamp | u8 type
+ *     tag  = u16 length of the rest | u8 type | bytes
+ */
+
+import { WalshipError } from '@walship/base';
+import { compareBytes, copyBytes, NO_BYTES, readU16, readU32, writeU16, writeU32 } from '@walship/cells';
+
+export const Codec = {
+  withoutTags: 'org.apache.hadoop.hbase.codec.KeyValueCodec',
+  withTags: 'org.apache.hadoop.hbase.codec.KeyValueCodecWithTags',
+} as const;
+
+const LENGTHS_BYTES = 12;
+/** A key with no row, family or qualifier. */
+const KEY_BYTES_MIN = 12;
+const TRAILER_BYTES = 9;
+const TAG_HEADER_BYTES = 3;
+/** The high half of 2^53. */
+const TIMESTAMP_HIGH_LIMIT = 2 ** 21;
+
+/** Walks cells from outside, checking every length. The fields are offsets into `bytes`, and describe the current cell. */
+export class KeyValueCursor {
+  readonly bytes: Buffer;
+  rowStart = 0;
+  rowLength = 0;
+  familyStart = 0;
+  familyLength = 0;
+  qualifierStart = 0;
+  qualifierLength = 0;
+  valueStart = 0;
+  valueLength = 0;
+  /** Any byte: the stored ones are `CellType`'s. */
+  type = 0;
+  /** -1 if it is negative or past 2^53 - 1; see `exactTimestamp`. */
+  timestamp = 0;
+  /** Of the tag that `nextTag` last reached. */
+  tagType = 0;
+  tagStart = 0;
+  tagLength = 0;
+  #previousRowStart = 0;
+  #previousRowLength = -1;
+  #nextTag = 0;
+  #end = 0;
+
+  constructor(bytes: Buffer) {
+    this.bytes = bytes;
+  }
+
+  get exactTimestamp(): bigint {
+    return this.bytes.readBigInt64BE(this.valueStart - TRAILER_BYTES);
+  }
+
+  /** Whether the cell before this one, if any, had another row. */
+  get startsRow(): boolean {
+    const { bytes, rowStart, rowLength } = this;
+    if (rowLength !== this.#previousRowLength) return true;
+    return compareBytes(bytes, rowStart, rowLength, bytes, this.#previousRowStart, rowLength) !== 0;
+  }
+
+  /** False at the end. Throws `BAD_FRAME` where lengths disagree. */
+  next(): boolean {
+    const { bytes } = this;
+    const start = this.#end;
+    if (start === bytes.length) return false;
+    if (start + LENGTHS_BYTES + KEY_BYTES_MIN > bytes.length) throw malformed(start);
+    const end = start + 4 + readU32(bytes, start);
+    const valueStart = start + LENGTHS_BYTES + readU32(bytes, start + 4);
+    const valueEnd = valueStart + readU32(bytes, start + 8);
+    const rowStart = start + LENGTHS_BYTES + 2;
+    const familyStart = rowStart + readU16(bytes, rowStart - 2) + 1;
+    const trailer = valueStart - TRAILER_BYTES;
+    if (end > bytes.length || valueEnd > end || familyStart > trailer) throw malformed(start);
+    const qualifierStart = familyStart + bytes[familyStart - 1];
+    if (qualifierStart > trailer) throw malformed(start);
+    if (valueEnd < end && valueEnd + 2 + readU16(bytes, valueEnd) !== end) throw malformed(start);
+
+    this.#previousRowStart = this.rowStart;
+    this.#previousRowLength = start === 0 ? -1 : this.rowLength;
+    this.rowStart = rowStart;
+    this.rowLength = familyStart - 1 - rowStart;
+    this.familyStart = familyStart;
+    this.familyLength = qualifierStart - familyStart;
+    this.qualifierStart = qualifierStart;
+    this.qualifierLength = trailer - qualifierStart;
+    this.valueStart = valueStart;
+    this.valueLength = valueEnd - valueStart;
+    const high = readU32(bytes, trailer);
+    this.timestamp = high < TIMESTAMP_HIGH_LIMIT ? high * 2 ** 32 + readU32(bytes, trailer + 4) : -1;
+    this.type = bytes[valueStart - 1];
+    this.#nextTag = valueEnd + 2;
+    this.#end = end;
+    return true;
+  }
+
+  /** Steps through the current cell's tags. False after the last. */
+  nextTag(): boolean {
+    const start = this.#nextTag;
+    if (start >= this.#end) return false;
+    const end = start + 2 + readU16(this.bytes, start);
+    if (end < start + TAG_HEADER_BYTES || end > this.#end) throw malformed(start);
+    this.tagType = this.bytes[start + 2];
+    this.tagStart = start + TAG_HEADER_BYTES;
+    this.tagLength = end - this.tagStart;
+    this.#nextTag = end;
+    return true;
+  }
+}
+
+function malformed(at: number): WalshipError {
+  return new WalshipError('BAD_FRAME', `The lengths of the cell at byte ${at} do not fit together.`);
+}
+
+/** Writes cells without tags, which suits both codecs. */
+export class KeyValueWriter {
+  #buffer: Buffer = NO_BYTES;
+  #length = 0;
+  #count = 0;
+
+  constructor(initialBytes = 1024) {
+    this.#reserve(initialBytes);
+  }
+
+  get count(): number {
+    return this.#count;
+  }
+
+  get length(): number {
+    return this.#length;
+  }
+
+  /** The cells so far, uncopied. */
+  get bytes(): Buffer {
+    return this.#buffer.subarray(0, this.#length);
+  }
+
+  /** The row is one range of `source`. The family, qualifier and value follow each other there, from `familyStart`. */
+  add(
+    source: Uint8Array,
+    rowStart: number,
+    rowLength: number,
+    familyStart: number,
+    familyLength: number,
+    qualifierLength: number,
+    valueLength: number,
+    timestamp: number,
+    type: number,
+  ): void {
+    const keyLength = KEY_BYTES_MIN + rowLength + familyLength + qualifierLength;
+    const cellBytes = LENGTHS_BYTES + keyLength + valueLength;
+    this.#reserve(cellBytes);
+    const buffer = this.#buffer;
+    let at = this.#length;
+    writeU32(buffer, at, cellBytes - 4);
+    writeU32(buffer, at + 4, keyLength);
+    writeU32(buffer, at + 8, valueLength);
+    writeU16(buffer, at + LENGTHS_BYTES, rowLength);
+    at += LENGTHS_BYTES + 2;
+    copyBytes(source, rowStart, rowStart + rowLength, buffer, at);
+    at += rowLength;
+    buffer[at++] = familyLength;
+    const valueStart = familyStart + familyLength + qualifierLength;
+    copyBytes(source, familyStart, valueStart, buffer, at);
+    at += familyLength + qualifierLength;
+    writeU32(buffer, at, timestamp / 2 ** 32);
+    writeU32(buffer, at + 4, timestamp);
+    buffer[at + 8] = type;
+    copyBytes(source, valueStart, valueStart + valueLength, buffer, at + TRAILER_BYTES);
+    this.#length += cellBytes;
+    this.#count++;
+  }
+
+  #reserve(bytes: number): void {
+    if (this.#length + bytes <= this.#buffer.length) return;
+    const grown = Buffer.allocUnsafe(Math.max(this.#length + bytes, 2 * this.#buffer.length));
+    this.#buffer.copy(grown, 0, 0, this.#length);
+    this.#buffer = grown;
+  }
+}

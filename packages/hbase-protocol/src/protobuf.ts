@@ -1,0 +1,44 @@
+import { messageOf, WalshipError } from '@walship/base';
+import protobuf from 'protobufjs';
+
+/** Decoding makes objects of many times a message's size. This holds 100,000 log entries; cells travel outside it. */
+const MESSAGE_BYTES_MAX = 16 * 1024 * 1024;
+
+/** A 64-bit field: either may be encoded, and decoding gives the two halves. */
+export type Int64 = number | { readonly low: number; readonly high: number };
+
+/** Exact below 2^53. */
+export function numberOf(value: Int64): number {
+  return typeof value === 'number' ? value : (value.high >>> 0) * 2 ** 32 + (value.low >>> 0);
+}
+
+/** Once decoded, an absent field reads as 0, false, '', no bytes, an empty list or a null message. */
+export interface Message<T> {
+  encode(value: T): Uint8Array;
+  /** Skips unknown fields, and throws `BAD_FRAME` for bytes that are no such message. `bytes` fields are views. */
+  decode(bytes: Buffer): T;
+}
+
+/** Parses proto2 definitions, and gives a way to take each message by name. */
+export function defineMessages(definitions: string): <T>(name: string) => Message<T> {
+  const { root } = protobuf.parse(`syntax = "proto2"; ${definitions}`);
+  root.resolveAll();
+  return <T>(name: string): Message<T> => {
+    const type = root.lookupType(name);
+    return {
+      encode: (value) => type.encode(value as object).finish(),
+      decode(bytes) {
+        if (bytes.length > MESSAGE_BYTES_MAX) {
+          const size = `${bytes.length} bytes is over the limit of ${MESSAGE_BYTES_MAX}`;
+          throw new WalshipError('TOO_LARGE', `A ${name} of ${size}. Send fewer entries at once.`);
+        }
+        try {
+          const reader = Object.assign(protobuf.Reader.create(bytes), { discardUnknown: true });
+          return type.decode(reader) as T;
+        } catch (cause) {
+          throw new WalshipError('BAD_FRAME', `Not a valid ${name}: ${messageOf(cause)}.`, { cause });
+        }
+      },
+    };
+  };
+}

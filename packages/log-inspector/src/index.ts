@@ -1,0 +1,2 @@
+export { type EditOptions, printEdits } from './edits.js';
+export { findHolders } from './holders.js';

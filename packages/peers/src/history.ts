@@ -1,0 +1,86 @@
+/** What a peer's own znode remembers of the changes that owe it a copy. It is written with the change itself. */
+import { namespaceOf } from '@walship/cells';
+import type { Peer } from '@walship/wire-protocol';
+import { admitsFamily } from './scope.js';
+
+export interface History {
+  /** Rises with each such change. */
+  readonly revision: number;
+  /** The revision at which something last came onto the peer's lists. The narrowest selector that has one counts. */
+  readonly admittedAt: Readonly<Record<string, number>>;
+  /** The revision at which a whole copy was last asked for, or 0. */
+  readonly resyncAt: number;
+  /** The revision at which the peer's logs were last let go, or 0. */
+  readonly gapAt: number;
+  /** The latest time that the peer was found to have gone back. */
+  readonly refill?: { readonly at: number; readonly reason: string; readonly foundAtMs: number };
+  /** The latest time that a peer cluster may have come to hold edits, stamped up to then, that this one has lost. */
+  readonly lost?: { readonly at: number; readonly untilMs: number };
+  /** The id of this cluster's latest loss that `lost` allows for. */
+  readonly lossSeen?: string;
+  /** Of a sink that keeps marks, from its first refill on. */
+  readonly timeline?: number;
+}
+
+type TrackedPeer = Peer & { readonly history?: History };
+
+/** An empty name stands for any that the lists do not mention: `['ns:', '']` is the rest of a namespace. */
+type Selector = readonly [table: string, family: string];
+
+const FIRST: History = { revision: 1, admittedAt: {}, resyncAt: 0, gapAt: 0 };
+
+export function historyOf(peer: TrackedPeer): History {
+  return peer.history ?? FIRST;
+}
+
+export function withoutHistory({ history: _, ...peer }: TrackedPeer): Peer {
+  return peer;
+}
+
+export function withOwed(peer: Peer, cause: 'resyncAt' | 'gapAt'): TrackedPeer {
+  const history = historyOf(peer);
+  const revision = history.revision + 1;
+  return { ...peer, history: { ...history, revision, [cause]: revision } };
+}
+
+/** Only meaningful for a family that the peer's lists admit. */
+export function admittedAt(history: Pick<History, 'admittedAt'>, table: string, family: string): number {
+  const key = widening([table, family]).find((each) => Object.hasOwn(history.admittedAt, each));
+  return key === undefined ? FIRST.revision : history.admittedAt[key];
+}
+
+/** `after`, noting what its lists admit and those of `before` did not. It needs no knowledge of which tables exist. */
+export function withAdmissions(before: Peer, after: Peer): TrackedPeer {
+  const old = historyOf(before);
+  const selectors = [...selectorsOf(before), ...selectorsOf(after), ...Object.keys(old.admittedAt).map(parse)]
+    .filter((selector) => admitsFamily(after, ...selector))
+    .sort((a, b) => widening(a).length - widening(b).length);
+  const isNew = (selector: Selector): boolean => !admitsFamily(before, ...selector);
+  if (!after.copyData || !selectors.some(isNew)) return after;
+
+  const history = { ...old, revision: old.revision + 1, admittedAt: {} as Record<string, number> };
+  for (const selector of selectors) {
+    const revision = isNew(selector) ? history.revision : admittedAt(old, ...selector);
+    if (revision !== admittedAt(history, ...selector)) history.admittedAt[selector.join(' ')] = revision;
+  }
+  return { ...after, history };
+}
+
+/** The keys of a selector and of each wider one. */
+function widening([table, family]: Selector): string[] {
+  return [...new Set([`${table} ${family}`, `${table} `, `${namespaceOf(table)}: `, ': '])];
+}
+
+function parse(key: string): Selector {
+  const space = key.indexOf(' ');
+  return [key.slice(0, space), key.slice(space + 1)];
+}
+
+function selectorsOf({ namespaces, excludeNamespaces, tableCfs, excludeTableCfs }: Peer): Selector[] {
+  return [
+    ...['', ...namespaces, ...excludeNamespaces].map((namespace): Selector => [`${namespace}:`, '']),
+    ...Object.entries({ ...tableCfs, ...excludeTableCfs }).flatMap(([table, families]) =>
+      ['', ...families].map((family): Selector => [table, family]),
+    ),
+  ];
+}

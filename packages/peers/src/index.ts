@@ -1,0 +1,53 @@
+export { awaitReplication, DELIVERY_WAIT_MS } from './barrier.js';
+export { Chores } from './chores.js';
+export { type CredentialFor, openPeerSession, withoutCredentials } from './credentials.js';
+export { admittedAt, historyOf, withOwed, withoutHistory } from './history.js';
+export { readHolders } from './holders.js';
+export type { DeadLogs, SourceHost } from './host.js';
+export { type FoundCluster, findCluster, leadsToHBase, peekCluster, refuseSelf, verifyCluster } from './identity.js';
+export { Hold } from './lineage/hold.js';
+export {
+  describeLostEdits,
+  type LostEditsContext,
+  noteLostEdits,
+  noteOwnLoss,
+  withLossesSeen,
+} from './lineage/lost-edits.js';
+export { markId, ownMark } from './lineage/marks.js';
+export { isSameKey } from './lineage/place.js';
+export { oweRefill, withRefill } from './lineage/refill.js';
+export { owedReview, type Review, type ReviewRecord, reviewPath, type Witness } from './lineage/review-record.js';
+export { adoptAsOriginal, confirmPlace, readSender } from './lineage/sender-record.js';
+export { Members } from './members.js';
+export { changedPeer, newPeer } from './peer-rules.js';
+export { PeerStore } from './peer-store.js';
+export { admitsFamily, admitsTable, familiesInScope, needsRowOrder, owedFamilies, withFamilies } from './scope.js';
+export { describeFailure, redactingLogger } from './secrets.js';
+export { DEFAULT_REPLICATION_SETTINGS, type ReplicationSettings, settingsFor } from './settings.js';
+export {
+  inheritedBy,
+  operationsBetween,
+  type Progress,
+  readAllQueues,
+  readQueuesOf,
+  type StoredQueue,
+  withFile,
+  withProgress,
+} from './stored-queue.js';
+export { beginTimeline, isInTimelineOf, timelineOf } from './timeline.js';
+export {
+  ACKNOWLEDGED,
+  COPIES,
+  HOLDERS,
+  LOCK,
+  MARKS,
+  PEERS,
+  REVIEWS,
+  readNode,
+  SERVERS,
+  SOURCES,
+  TIMEKEEPER,
+  untilCommitted,
+  updateNode,
+  WATERMARKS,
+} from './znodes.js';

@@ -1,0 +1,2 @@
+export { refillSources } from './damage/sources.js';
+export { Reviewer } from './peer/reviewer.js';

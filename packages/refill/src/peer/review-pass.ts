@@ -1,0 +1,228 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isWalshipError, WalshipError } from '@walship/base';
+import { BlockBuilder, NO_BYTES, type TableSchema } from '@walship/cells';
+import type { Cluster } from '@walship/client';
+import type { Session } from '@walship/coord';
+import type { PeerLink } from '@walship/peer-link';
+import {
+  admitsFamily,
+  familiesInScope,
+  historyOf,
+  type ReplicationSettings,
+  type Review,
+  type ReviewRecord,
+  reviewPath,
+  type SourceHost,
+  updateNode,
+  type Witness,
+} from '@walship/peers';
+import { announceMending, PIECE_KEY_BYTES, type Remote, sendMending } from '@walship/verify';
+import type { ComparedTable, Peer, ResponseOf } from '@walship/wire-protocol';
+import { type Comparison, originsVia, showsLostDelete, straysOf, writeRemoval } from './strays.js';
+
+const ROWS_PER_CALL_MAX = 256;
+/** Long enough for a comparison that waits for a region of the peer to fail over. */
+const CALL_TIMEOUT_MS = 180_000;
+
+export interface ReviewPassContext {
+  readonly session: Session;
+  readonly cluster: Cluster;
+  readonly clusterId: string;
+  readonly host: SourceHost;
+  readonly settings: ReplicationSettings;
+}
+
+interface Table extends Omit<Comparison, 'origins'> {
+  readonly compared: ComparedTable;
+}
+
+/** One row that the two sides may read differently. */
+interface Traced {
+  readonly key: Buffer;
+  readonly comparison: Comparison;
+  readonly ours: Buffer;
+  readonly theirs: Buffer;
+}
+
+/** One attempt at a review, from where the last one stopped. As in a verify, the regions' own servers do the reading. */
+export class ReviewPass {
+  readonly #context: ReviewPassContext;
+  readonly #remote: Remote;
+  readonly #peer: Peer;
+  readonly #link: PeerLink;
+  readonly #review: Review;
+  readonly #call: { readonly signal: AbortSignal; readonly timeoutMs: number };
+
+  constructor(context: ReviewPassContext, remote: Remote, link: PeerLink, review: Review, signal: AbortSignal) {
+    this.#context = context;
+    this.#remote = remote;
+    this.#peer = remote.peer;
+    this.#link = link;
+    this.#review = review;
+    this.#call = { signal, timeoutMs: CALL_TIMEOUT_MS };
+  }
+
+  async run(): Promise<void> {
+    const { goal, record } = this.#review;
+    const from = record.progress?.goal === goal ? record.progress.next : undefined;
+    for (const table of await this.#tables()) {
+      const { name } = table.theirs;
+      if (from && name < from.table) continue;
+      let start: Buffer | undefined = name === from?.table ? Buffer.from(from.row, 'base64') : NO_BYTES;
+      while (start) {
+        const {
+          suspects,
+          resume,
+        }: Pick<ResponseOf<'compareRange'>, 'suspects' | 'resume'> = await this.#compare(table, start);
+        for (let left = suspects; left.length > 0; ) {
+          const rows = await this.#trace(table, left.slice(0, ROWS_PER_CALL_MAX));
+          const isRemoving = this.#review.lostUntilMs === undefined;
+          const again = isRemoving ? await this.#remove(table, rows) : await this.#await(table, rows);
+          left = [...again, ...left.slice(rows.length)];
+        }
+        start = resume;
+        if (start) await this.#store({ next: { table: name, row: start.toString('base64') } });
+      }
+    }
+  }
+
+  /** Those that the peer has, with the families that it gets from here. Lost edits may be in ones that are gone here. */
+  async #tables(): Promise<Table[]> {
+    const { host } = this.#context;
+    const peer = this.#peer;
+    const [own, drops, { tables }] = await Promise.all([
+      host.tables(),
+      host.pastDrops(),
+      this.#remote.blame(this.#remote.cluster.callMaster('listTables', {}, { signal: this.#call.signal })),
+    ]);
+    return tables
+      .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+      .flatMap((theirs) => {
+        const { name: table } = theirs;
+        const ours = own.find(({ name }) => name === table);
+        const isWanted = (family: string): boolean =>
+          ours
+            ? familiesInScope(peer, ours).includes(family)
+            : this.#review.lostUntilMs !== undefined && admitsFamily(peer, table, family);
+        const families = theirs.families.filter(({ name }) => isWanted(name));
+        // A table on the peer that is older than this one may have been fed by an earlier one of the name.
+        const dropTimes = drops.filter((drop) => drop.table === table).map(({ timeMs }) => timeMs);
+        const droppedAtMs = ours
+          ? ours.createdAtMs > theirs.createdAtMs
+            ? ours.createdAtMs
+            : 0
+          : Math.max(0, ...dropTimes);
+        return families.length > 0 ? [{ ours, theirs, droppedAtMs, compared: { table, families } }] : [];
+      });
+  }
+
+  async #compare(
+    { ours, compared }: Table,
+    start: Buffer,
+  ): Promise<Pick<ResponseOf<'compareRange'>, 'suspects' | 'resume'>> {
+    const range = { ...compared, start, stop: NO_BYTES };
+    if (ours) {
+      const request = { ...range, id: this.#peer.id };
+      return this.#context.cluster.callRegion(compared.table, start, 'compareRange', request, undefined, this.#call);
+    }
+    // No digest matches, so the peer lists all its rows.
+    const request = { ...range, cuts: [], digestKey: Buffer.alloc(PIECE_KEY_BYTES) };
+    const { keys, resume } = await this.#remote.callRegion(compared.table, start, 'matchRange', request);
+    return { suspects: keys, resume };
+  }
+
+  /** The first few of the rows. The peer is read first, so whatever it got from here was here before this side is read. */
+  async #trace(table: Table, wanted: readonly Buffer[]): Promise<Traced[]> {
+    const { cluster, clusterId } = this.#context;
+    const { compared } = table;
+    const there = await this.#remote
+      .callRegion(compared.table, wanted[0], 'traceRows', { ...compared, keys: wanted })
+      .catch((error) => {
+        if (!isWalshipError(error, 'UNSUPPORTED', 'FORBIDDEN')) throw error;
+        throw new WalshipError(
+          error.code,
+          `The peer cannot say where its rows came from. Upgrade it. ${error.message}`,
+        );
+      });
+    const keys = wanted.slice(0, there.rows.length);
+    const here = table.ours
+      ? await cluster.callRegion(compared.table, keys[0], 'traceRows', { ...compared, keys }, undefined, this.#call)
+      : { rows: keys.map(() => NO_BYTES), paths: [] };
+    const origins = originsVia({ clusterId, ...here }, { clusterId: this.#remote.cluster.clusterId, ...there });
+    const comparison = { ...table, origins };
+    return here.rows.map((ours, index) => ({ key: keys[index], comparison, ours, theirs: there.rows[index] }));
+  }
+
+  /** Gives the rows to look at again, since a removal can uncover an older version. */
+  async #remove({ ours: schema, compared }: Table, rows: readonly Traced[]): Promise<Buffer[]> {
+    const { cluster, host } = this.#context;
+    const { signal } = this.#call;
+    const markers = new BlockBuilder();
+    const mended: Buffer[] = [];
+    const stillHere: Buffer[] = [];
+    for (const { key, comparison, ours, theirs } of rows) {
+      const strays = straysOf(comparison, ours, theirs);
+      if (strays.length === 0) continue;
+      writeRemoval(strays, ours, markers);
+      mended.push(key);
+      if (ours.length > 0) stillHere.push(key);
+    }
+    if (mended.length === 0) return [];
+    // Asked after the reading, since what is missing here may have been lost a moment ago.
+    const [losses, fresh] = await Promise.all([host.history.losses(), host.tables()]);
+    const isUnchanged =
+      (losses.length === 0 || losses.at(-1)?.id === historyOf(this.#peer).lossSeen) &&
+      fresh.some(({ incarnation, version }) => incarnation === schema?.incarnation && version === schema.version);
+    if (!isUnchanged) throw new WalshipError('BUSY', `Table ${compared.table} has just changed. It is compared again.`);
+
+    await announceMending(this.#link, this.#peer, signal);
+    const part = { schema: schema as TableSchema, families: compared.families.map(({ name }) => name) };
+    await sendMending(this.#link, part, markers.finish(), signal);
+    // The removed versions may have pushed out ones that this cluster has.
+    while (stillHere.length > 0) {
+      const request = { ...compared, id: this.#peer.id, keys: stillHere };
+      const { rows } = await cluster.callRegion(
+        compared.table,
+        stillHere[0],
+        'repairRows',
+        request,
+        undefined,
+        this.#call,
+      );
+      stillHere.splice(0, rows);
+    }
+    return mended;
+  }
+
+  /** Waits for the first row that shows lost edits to be mended. Gives the rows after it. */
+  async #await(table: Table, rows: readonly Traced[]): Promise<Buffer[]> {
+    const index = rows.findIndex((row) => this.#showsLoss(row));
+    if (index < 0) return [];
+    const { key } = rows[index];
+    const witness = { table: table.compared.table, row: key.toString('base64') };
+    await this.#store({ next: witness, witness });
+    const { signal } = this.#call;
+    do {
+      await sleep(Math.min(this.#link.retryMsMax, this.#context.settings.watermarkIntervalMs), undefined, { signal });
+      const now = (await this.#context.host.tables()).find(({ name }) => name === witness.table);
+      if (now?.incarnation !== table.ours?.incarnation || now?.version !== table.ours?.version) {
+        throw new WalshipError('BUSY', `Table ${witness.table} has just changed. It is compared again.`);
+      }
+    } while (this.#showsLoss((await this.#trace(table, [key]))[0]));
+    return rows.slice(index + 1).map((row) => row.key);
+  }
+
+  #showsLoss({ comparison, ours, theirs }: Traced): boolean {
+    if (straysOf(comparison, ours, theirs).length > 0) return true;
+    // A peer that was never sent the stored rows lacks some for that reason alone.
+    return this.#peer.copyData && showsLostDelete(comparison, ours, theirs, this.#review.lostUntilMs as number);
+  }
+
+  async #store({ next, witness }: { readonly next: Witness; readonly witness?: Witness }): Promise<void> {
+    const { goal, record } = this.#review;
+    this.#call.signal.throwIfAborted();
+    await updateNode<ReviewRecord>(this.#context.session, reviewPath(this.#peer), (stored = record) =>
+      stored.reviewed >= goal ? stored : { reviewed: stored.reviewed, progress: { goal, next }, witness },
+    );
+  }
+}

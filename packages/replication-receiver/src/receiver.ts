@@ -1,0 +1,188 @@
+import { promisify } from 'node:util';
+import { inflateRaw } from 'node:zlib';
+import { toWireError, WalshipError } from '@walship/base';
+import { FRAME_BYTES_MAX, type TableSchema } from '@walship/cells';
+import type { Cluster } from '@walship/client';
+import {
+  type BlockRefusal,
+  type LogMark,
+  type ReplicatedBlock,
+  type RequestOf,
+  type ResponseOf,
+  type RpcServer,
+  type SinkStatus,
+  withMarks,
+} from '@walship/wire-protocol';
+import { Admission } from './admission.js';
+
+const MiB = 1024 * 1024;
+const INFLATE_CHUNK_BYTES = 256 * 1024;
+const ARRIVALS_MAX = 64;
+
+export interface ReceiverSettings {
+  /** A larger request is refused, and its sender makes smaller ones. */
+  readonly requestBytesMax: number;
+  /** How much is applied at once. The less, the sooner a client's write gets its turn during a flood. */
+  readonly applyingBytesMax: number;
+  /** How much may wait for that. Past it, senders are told to come back. */
+  readonly waitingBytesMax: number;
+  /** How long a table may be out of reach before its edits are handed back. */
+  readonly applyTimeoutMs: number;
+}
+
+export const DEFAULT_RECEIVER_SETTINGS: ReceiverSettings = {
+  requestBytesMax: FRAME_BYTES_MAX,
+  applyingBytesMax: 8 * MiB,
+  waitingBytesMax: 56 * MiB,
+  applyTimeoutMs: 10_000,
+};
+
+export interface ReceiverOptions {
+  readonly rpc: RpcServer;
+  /** A client of the server's own cluster. */
+  readonly cluster: Cluster;
+  readonly settings?: Partial<ReceiverSettings>;
+  /** Is told how far the sender's history had got, before each batch that says so is applied. */
+  readonly onSenderMark?: (sender: string, mark: LogMark) => void;
+  /** For the server's status. */
+  readonly hbaseRefusal?: () => SinkStatus['hbaseRefusal'];
+}
+
+export type ReceiveBatch = (
+  request: RequestOf<'replicate'>,
+  body: Buffer,
+  signal: AbortSignal,
+) => Promise<ResponseOf<'replicate'>>;
+
+/** Has a server take batches from other clusters, and answer each once it is durable. Gives the same way in to other protocols. */
+export function receiveReplication(options: ReceiverOptions): ReceiveBatch {
+  const receiver = new Receiver(options, { ...DEFAULT_RECEIVER_SETTINGS, ...options.settings });
+  options.rpc.handle({
+    replicate: (request, body, { signal }) => receiver.receive(request, body, signal),
+    sinkStatus: () => ({ ...receiver.status, hbaseRefusal: options.hbaseRefusal?.() }),
+  });
+  return (request, body, signal) => receiver.receive(request, body, signal);
+}
+
+class Receiver {
+  #totals: Omit<SinkStatus, 'arrivals'> = {
+    startedAtMs: Date.now(),
+    batchesApplied: 0,
+    bytesApplied: 0,
+    lastAppliedAtMs: null,
+    ageOfLastAppliedMs: 0,
+  };
+  /** By path, oldest first. */
+  readonly #arrivals = new Map<string, SinkStatus['arrivals'][number]>();
+  readonly #cluster: Cluster;
+  readonly #onSenderMark: ReceiverOptions['onSenderMark'];
+  readonly #settings: ReceiverSettings;
+  readonly #admission: Admission;
+
+  constructor({ cluster, onSenderMark }: ReceiverOptions, settings: ReceiverSettings) {
+    this.#cluster = cluster;
+    this.#onSenderMark = onSenderMark;
+    this.#settings = settings;
+    this.#admission = new Admission(settings.applyingBytesMax, settings.waitingBytesMax);
+  }
+
+  get status(): SinkStatus {
+    return { ...this.#totals, arrivals: [...this.#arrivals.values()] };
+  }
+
+  async receive(request: RequestOf<'replicate'>, body: Buffer, signal: AbortSignal): Promise<ResponseOf<'replicate'>> {
+    const bytes = this.#check(request, body);
+    const sender = request.blocks[0]?.path.at(-1);
+    if (sender && request.mark) this.#onSenderMark?.(sender, request.mark);
+    const marks: LogMark[] = [];
+    const outcomes = await this.#admission.run(Math.max(bytes, body.length), signal, async () => {
+      const plain = request.deflated ? await inflate(body, bytes) : body;
+      let end = 0;
+      return await Promise.all(
+        request.blocks.map((block, index) => {
+          end += block.bytes;
+          return this.#apply(block, index, plain.subarray(end - block.bytes, end), (mark) => marks.push(mark));
+        }),
+      );
+    });
+    this.#count(request.blocks.filter((_, index) => !outcomes[index]));
+    return { refused: outcomes.filter((outcome) => outcome !== undefined), marks: withMarks([], marks) };
+  }
+
+  /** Gives the size of the blocks. */
+  #check({ clusterId, blocks, deflated }: RequestOf<'replicate'>, body: Buffer): number {
+    if (clusterId !== this.#cluster.clusterId) {
+      const message = `A batch for cluster ${clusterId} reached cluster ${this.#cluster.clusterId}. Check the peer's key.`;
+      throw new WalshipError('WRONG_CLUSTER', message);
+    }
+    const bytes = blocks.reduce((sum, block) => sum + block.bytes, 0);
+    if (!deflated && bytes !== body.length) throw notDescribed();
+    const { requestBytesMax } = this.#settings;
+    if (bytes > requestBytesMax) {
+      throw new WalshipError('TOO_LARGE', `A batch of ${bytes} bytes is over the limit of ${requestBytesMax}.`);
+    }
+    return bytes;
+  }
+
+  async #apply(
+    block: ReplicatedBlock,
+    index: number,
+    bytes: Buffer,
+    onMark: (mark: LogMark) => void,
+  ): Promise<BlockRefusal | undefined> {
+    const { table, path, copied, writeTimeMs, intoTableOfMs } = block;
+    // Its sender did not yet know who we are.
+    if (path.includes(this.#cluster.clusterId)) return undefined;
+    let tableCreatedAtMs: number | undefined;
+    // Only the sender knows whether the edits belong to a table that both sides have since dropped or truncated.
+    const check = ({ createdAtMs }: TableSchema): void => {
+      if (block.intoAnyTable || createdAtMs <= writeTimeMs || createdAtMs === intoTableOfMs) return;
+      tableCreatedAtMs = createdAtMs;
+      throw new WalshipError('TABLE_NOT_FOUND', `Table ${table} is younger than these edits.`);
+    };
+    try {
+      // The caller's going does not end this, so that the admission counts the work for as long as it lasts.
+      await this.#cluster.writeEdits(table, [bytes], {
+        path,
+        copied,
+        check,
+        onMark,
+        timeoutMs: this.#settings.applyTimeoutMs,
+      });
+      return undefined;
+    } catch (error) {
+      return tableCreatedAtMs ? { block: index, tableCreatedAtMs } : { block: index, error: toWireError(error) };
+    }
+  }
+
+  #count(applied: readonly ReplicatedBlock[]): void {
+    if (applied.length === 0) return;
+    const { startedAtMs, batchesApplied, bytesApplied } = this.#totals;
+    const nowMs = Date.now();
+    for (const { path } of applied) {
+      const key = path.join();
+      this.#arrivals.delete(key);
+      const [oldest] = this.#arrivals.set(key, { path, atMs: nowMs }).keys();
+      if (this.#arrivals.size > ARRIVALS_MAX) this.#arrivals.delete(oldest);
+    }
+    this.#totals = {
+      startedAtMs,
+      batchesApplied: batchesApplied + 1,
+      bytesApplied: applied.reduce((sum, { bytes }) => sum + bytes, bytesApplied),
+      lastAppliedAtMs: nowMs,
+      ageOfLastAppliedMs: Math.max(0, nowMs - applied[0].writeTimeMs),
+    };
+  }
+}
+
+/** It stops at `bytes`, whatever the body would come to. */
+async function inflate(body: Buffer, bytes: number): Promise<Buffer> {
+  const options = { maxOutputLength: bytes, chunkSize: INFLATE_CHUNK_BYTES };
+  const plain = await promisify(inflateRaw)(body, options).catch(() => undefined);
+  if (plain?.length !== bytes) throw notDescribed();
+  return plain;
+}
+
+function notDescribed(): WalshipError {
+  return new WalshipError('BAD_REQUEST', "A batch's list of blocks does not describe its body.");
+}

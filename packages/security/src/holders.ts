@@ -1,0 +1,94 @@
+/** The credentials that a cluster has given out: a file for each, with a hash in place of the secret. */
+import { createHash, randomBytes } from 'node:crypto';
+import { readdir, readFile, rm, unlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, SetupError, syncWayTo } from '@walship/base';
+import { type Caller, formatCredential } from '@walship/wire-protocol';
+import { checkSecured, FILES, handOut, writePrivate } from './folder.js';
+
+const FORMAT = 1;
+const ROLES: readonly string[] = ['read', 'write', 'replicate', 'admin'];
+export const OWN_NAME = 'cluster';
+
+export interface Holder extends Caller {
+  readonly expiresAtMs: number;
+}
+
+export interface StoredHolder extends Holder {
+  readonly sha256: string;
+}
+
+export function newToken(name: string): string {
+  return `${name}:${randomBytes(32).toString('base64url')}`;
+}
+
+/** A secret has 256 random bits, so a slow hash would add nothing. */
+export function hashOf(token: string): string {
+  return createHash('sha256').update(token).digest('hex');
+}
+
+/** Writes the credential to `file`, which is the only copy of its secret. */
+export async function addHolder(folder: string, holder: Holder, file: string): Promise<void> {
+  checkSecured(folder);
+  const record = recordPath(folder, holder.name);
+  const token = newToken(holder.name);
+  const credential = formatCredential({ tokens: [token], ca: await readFile(join(folder, FILES.trusted), 'utf8') });
+  const { role, expiresAtMs } = holder;
+  const stored = JSON.stringify({ format: FORMAT, role, expiresAtMs, sha256: hashOf(token) });
+  const taken = `There is a credential named '${holder.name}' already. Choose another name, or revoke that one.`;
+  await writePrivate(record, `${stored}\n`, 'create').catch(refuseOn('EEXIST', taken));
+  try {
+    await handOut(folder, file, credential).catch(refuseOn('EEXIST', `${file} exists. Give another --out.`));
+  } catch (error) {
+    await rm(record);
+    throw error;
+  }
+}
+
+export async function revokeHolder(folder: string, name: string): Promise<void> {
+  checkSecured(folder);
+  const missing = `There is no credential named '${name}'. See 'walship credential list'.`;
+  await unlink(recordPath(folder, name)).catch(refuseOn('ENOENT', missing));
+  await syncWayTo(folder);
+}
+
+/** A record that cannot be used admits nobody, and is named among the faults. */
+export async function readHolders(folder: string): Promise<{ holders: StoredHolder[]; faults: string[] }> {
+  const holders: StoredHolder[] = [];
+  const faults: string[] = [];
+  for (const file of (await readdir(folder)).sort()) {
+    const name = /^holder-(.+)\.json$/.exec(file)?.[1];
+    if (!name) continue;
+    const path = join(folder, file);
+    try {
+      const { format, role, expiresAtMs, sha256 } = { ...JSON.parse(await readFile(path, 'utf8')) } as StoredHolder & {
+        format: number;
+      };
+      const isWhole = ROLES.includes(role) && Number.isSafeInteger(expiresAtMs) && /^[\da-f]{64}$/.test(sha256);
+      if (format === FORMAT && isWhole) holders.push({ name, role, expiresAtMs, sha256 });
+      else faults.push(format > FORMAT ? `${path} has format ${format}. Upgrade walship.` : damaged(path));
+    } catch (error) {
+      if (error instanceof SyntaxError) faults.push(damaged(path));
+      else if (codeOf(error) === 'EACCES')
+        faults.push(`${path} belongs to another user. Give it to the servers' user.`);
+      else if (codeOf(error) !== 'ENOENT') throw error;
+    }
+  }
+  return { holders, faults };
+}
+
+function damaged(path: string): string {
+  return `${path} is damaged. Revoke that credential, and add it again.`;
+}
+
+function recordPath(folder: string, name: string): string {
+  if (/^\w[\w.-]{0,63}$/.test(name) && name !== OWN_NAME) return join(folder, `holder-${name}.json`);
+  const rule = `up to 64 letters, digits, '_', '-' and '.', does not start with '-' or '.', and is not '${OWN_NAME}'`;
+  throw new SetupError('BAD_ARGUMENT', `A credential's name has ${rule}.`);
+}
+
+function refuseOn(code: string, message: string): (error: unknown) => never {
+  return (error) => {
+    throw codeOf(error) === code ? new SetupError('BAD_ARGUMENT', message) : error;
+  };
+}

@@ -1,0 +1,116 @@
+import { Worker } from 'node:worker_threads';
+import { fromWireError, toWireError, type WireError } from '@walship/base';
+import type { Disk } from '../disk.js';
+import type { Job } from './job.js';
+import { runJob } from './run-job.js';
+
+/** A request without a job cancels the one with its id. */
+export interface WorkerRequest {
+  readonly id: number;
+  readonly job?: Job;
+}
+
+export interface WorkerReply {
+  readonly id: number;
+  readonly error?: WireError;
+}
+
+/** A thread cannot load TypeScript, so from source it runs the built file. */
+const WORKER_URL = new URL(
+  import.meta.url.endsWith('.ts') ? '../../dist/store-worker.js' : './store-worker.js',
+  import.meta.url,
+);
+const WORKER_IDLE_MS = 30_000;
+
+/** Runs a few jobs at a time on one thread, which exists only while there is work. With a `disk`, on this thread. */
+export class JobThread {
+  readonly #disk: Disk | undefined;
+  #freeTurns: number;
+  readonly #waiting: (() => void)[] = [];
+  readonly #replies = new Map<number, (error?: WireError) => void>();
+  #worker: Worker | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #nextId = 0;
+
+  constructor(jobsMax: number, disk: Disk | undefined) {
+    this.#freeTurns = jobsMax;
+    this.#disk = disk;
+  }
+
+  /** Waits for a turn. Work plans its job only then, from what the store holds by that time. */
+  async inTurn<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    signal.throwIfAborted();
+    if (this.#freeTurns > 0) this.#freeTurns--;
+    else await this.#wait(signal);
+    try {
+      return await work();
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#freeTurns++;
+    }
+  }
+
+  /** Settles only once the job has stopped using its inputs. */
+  async run(job: Job, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    if (this.#disk) return runJob(this.#disk, job, signal);
+    const id = this.#nextId++;
+    const worker = this.#start();
+    const cancel = (): void => worker.postMessage({ id } satisfies WorkerRequest);
+    worker.postMessage({ id, job } satisfies WorkerRequest);
+    signal.addEventListener('abort', cancel);
+    const error = await new Promise<WireError | undefined>((resolve) => this.#replies.set(id, resolve));
+    signal.removeEventListener('abort', cancel);
+    this.#replies.delete(id);
+    if (this.#replies.size === 0) {
+      worker.unref();
+      clearTimeout(this.#idleTimer);
+      this.#idleTimer = setTimeout(() => this.close(), WORKER_IDLE_MS).unref();
+    }
+    if (error) throw fromWireError(error);
+  }
+
+  /** For when no job is running. */
+  async close(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    const worker = this.#worker;
+    this.#worker = undefined;
+    await worker?.terminate();
+  }
+
+  #wait(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        this.#waiting.splice(this.#waiting.indexOf(enter), 1);
+        reject(signal.reason);
+      };
+      const enter = (): void => {
+        signal.removeEventListener('abort', leave);
+        resolve();
+      };
+      signal.addEventListener('abort', leave);
+      this.#waiting.push(enter);
+    });
+  }
+
+  #start(): Worker {
+    clearTimeout(this.#idleTimer);
+    if (!this.#worker) {
+      const worker = new Worker(WORKER_URL, { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } });
+      let cause: unknown = new Error('The store worker stopped.');
+      worker.on('message', ({ id, error }: WorkerReply) => this.#replies.get(id)?.(error));
+      worker.on('error', (error) => {
+        cause = error;
+      });
+      worker.on('exit', () => {
+        if (this.#worker !== worker) return;
+        this.#worker = undefined;
+        for (const reply of this.#replies.values()) reply(toWireError(cause));
+      });
+      this.#worker = worker;
+    }
+    this.#worker.ref();
+    return this.#worker;
+  }
+}

@@ -1,0 +1,34 @@
+import type { KeyRange, TableSchema } from '@walship/cells';
+import type { Damage } from './damage/damage.js';
+
+export interface StoreState {
+  /** Names in the store's folder, oldest first. */
+  readonly files: readonly string[];
+  /** The last sequence that the files hold. Undefined until this opening has flushed. */
+  readonly flushedSequence: number | undefined;
+}
+
+export interface StoreOptions {
+  readonly folder: string;
+  /** Starts the name of each new file. No other opening of any store in the folder may use it. */
+  readonly namePrefix: string;
+  readonly files: readonly string[];
+  /** No stamp in those files is later. It stands in for what a file that cannot be opened would say. Default: now. */
+  readonly newestMs?: number;
+  /** Called once for each damage that is found, however that happens. */
+  readonly onDamage?: (damage: Damage) => void;
+  readonly range: KeyRange;
+  /** The owner keeps its `pastLimits` until every store that they bear on has settled them. */
+  readonly schema: TableSchema;
+  /** Edits up to this millisecond may be folded. It may fall: an older edit added later meets only what is left. */
+  readonly horizonMs: () => number;
+  /** Whether edits of any stamp may still be added, as HBase's may. Folding then drops overruled puts, but no spent marker. */
+  readonly keepsMarkers?: () => boolean;
+  readonly nowMs?: () => number;
+  /** Records the state durably. Calls never overlap. After one rejects, the store does no more background work. */
+  readonly commit: (state: StoreState) => Promise<void>;
+  /** Lets the owner keep track of the files that no committed state lists. */
+  readonly trash?: { beforeCreate(name: string): Promise<void>; afterDelete(name: string): Promise<void> };
+  /** Whether another region may be using a file, which the store then never deletes. */
+  readonly isShared?: (name: string) => boolean;
+}

@@ -1,0 +1,63 @@
+import type { Senders } from '@walship/cluster-link';
+import type { Session } from '@walship/coord';
+import type { Members, PeerStore, SourceHost } from '@walship/peers';
+import type { Handlers } from '@walship/wire-protocol';
+import type { InboundPaths } from './inbound.js';
+import { updateLedger } from './ledger.js';
+import { checkMessage, forgetCluster, takeMessage } from './receive.js';
+import { mayLeadTo, syncServers } from './rounds.js';
+
+export interface WatermarkHandlersContext {
+  readonly session: Session;
+  readonly members: Members;
+  readonly peers: PeerStore;
+  readonly inbound: InboundPaths;
+  readonly senders: Senders;
+  readonly clusterId: string;
+  host(): SourceHost;
+}
+
+export function watermarkHandlers(
+  context: WatermarkHandlersContext,
+): Handlers<'watermarks' | 'callRoll' | 'syncWrites' | 'forgetSource'> {
+  const { session, members, peers, inbound, senders, clusterId, host } = context;
+  return {
+    async watermarks(message, _body, { signal }) {
+      checkMessage(message, clusterId);
+      const { sender, kind, contact } = message;
+      if (contact)
+        return {
+          sequence: 0,
+          clockMs: 0,
+          hasUnreachedPeer: false,
+          contact: await senders.answer(sender, contact, signal),
+        };
+      const ledger = await updateLedger(session, (ledger) =>
+        takeMessage(ledger, message, (ms) => host().isFarAhead(ms)),
+      );
+      // Each server stops folding before it reads its clock, and the floor bounds what clusters further on have folded.
+      const clockMs =
+        kind === 'announcement'
+          ? Math.max(ledger.floorMs, ...(await syncServers(members, signal)).values())
+          : (ledger.paths.get(sender)?.throughMs ?? 0);
+      // A peer that the listing misses is added after the floor has risen, so its edits are later than these watermarks.
+      const hasUnreachedPeer = (await peers.list()).some(
+        (peer) => mayLeadTo(peer, sender) && !ledger.peers.get(peer.identity)?.isAnnounced,
+      );
+      return { sequence: ledger.senders.get(sender)?.sequence ?? 0, clockMs, hasUnreachedPeer };
+    },
+    callRoll: async ({ servers, newcomer }) => ({ rival: await senders.rollCall.findRival(servers, newcomer) }),
+    async syncWrites() {
+      await inbound.refresh();
+      const throughMs = host().advanceClock(inbound.floorMs());
+      // An edit takes its place in the log in the instant that it is stamped.
+      await host().log.synced();
+      return { throughMs };
+    },
+    async forgetSource({ clusterId: sourceId }, _body, { signal }) {
+      await updateLedger(session, (ledger) => forgetCluster(ledger, sourceId));
+      await syncServers(members, signal);
+      return {};
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { abortable, WalshipError } from '@walship/base';
+import {
+  type Connections,
+  type ContactCaller,
+  type Receiver,
+  type Receivers,
+  type ReceiversOptions,
+  walshipReceivers,
+} from '@walship/cluster-link';
+import type { RequestOf, ResponseOf } from '@walship/wire-protocol';
+
+/** Carries watermarks to one peer cluster. It connects on first use, and again on a use after `close`. */
+export class WatermarkSender {
+  readonly #options: ReceiversOptions;
+  readonly #contactCaller: ContactCaller;
+  readonly #timeoutMs: number;
+  /** The server that has admitted this one. */
+  #greeted: Receiver<Connections> | undefined;
+  #receivers: Receivers<Connections> | undefined;
+
+  constructor(options: ReceiversOptions, contactCaller: ContactCaller, timeoutMs: number) {
+    this.#contactCaller = contactCaller;
+    this.#options = options;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** `compose` is called once the peer has been reached, with its id. */
+  async send(
+    compose: (clusterId: string) => Promise<Omit<RequestOf<'watermarks'>, 'clusterId'>>,
+    signal: AbortSignal,
+  ): Promise<ResponseOf<'watermarks'> & { readonly isNewest: boolean }> {
+    signal.throwIfAborted();
+    this.#receivers ??= walshipReceivers(this.#options);
+    const receivers = this.#receivers;
+    const receiver = await receivers.next(0, signal);
+    const { clusterId, connection } = receiver;
+    const timer = setTimeout(() => receivers.replace(receiver, 'it did not answer'), this.#timeoutMs);
+    try {
+      if (this.#greeted !== receiver) await this.#contactCaller.contact(receiver, { acknowledged: [] }, signal);
+      this.#greeted = receiver;
+      const message = await compose(clusterId);
+      signal.throwIfAborted();
+      const answer = await abortable(connection.call('watermarks', { ...message, clusterId }), signal);
+      if (!Number.isSafeInteger(answer.sequence) || !Number.isSafeInteger(answer.clockMs)) {
+        throw new WalshipError('BAD_FRAME', 'The peer answered watermarks with something else. Check its version.');
+      }
+      return { ...answer, isNewest: answer.sequence === message.sequence };
+    } catch (error) {
+      receivers.replace(receiver, 'it did not take the watermarks');
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  close(): void {
+    this.#receivers?.close();
+    this.#receivers = undefined;
+  }
+}

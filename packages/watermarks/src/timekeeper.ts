@@ -1,0 +1,159 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { Backoff, type Logger, messageOf, TIMER_MS_MAX, within } from '@walship/base';
+import { Reconciler, tryLock, type Watcher } from '@walship/coord';
+import { TIMEKEEPER } from '@walship/peers';
+import type { Peer } from '@walship/wire-protocol';
+import { type Outflow, readLedger } from './ledger.js';
+import { Rounds, type RoundsContext } from './rounds.js';
+import type { WatermarkSender } from './sender.js';
+
+/** While nothing is logged, the pause between rounds doubles up to this many intervals. */
+const IDLE_INTERVALS_MAX = 8;
+const FAREWELL_ATTEMPTS = 10;
+/** How long adding a peer waits for it to take the announcement. */
+const ANNOUNCE_MS_MAX = 3000;
+const CHECKPOINT_MS_MAX = 2000;
+
+interface Followed {
+  peer: Peer;
+  readonly stop: AbortController;
+}
+
+/** The elected server runs each peer's rounds, apart from the others'. Two at once would only waste work. */
+export class Timekeeper {
+  readonly #context: RoundsContext;
+  readonly #logger: Logger;
+  readonly #rounds: Rounds;
+  readonly #reconciler: Reconciler;
+  /** By identity, as are those that are being told of their removal. */
+  readonly #followed = new Map<string, Followed>();
+  readonly #leaving = new Set<string>();
+  readonly #closing = new AbortController();
+  #isElected = false;
+
+  constructor(context: RoundsContext, logger: Logger) {
+    this.#context = context;
+    this.#logger = logger;
+    this.#rounds = new Rounds(context);
+    setMaxListeners(0, this.#closing.signal);
+    this.#reconciler = new Reconciler(context.session, (watcher) => this.#reconcile(watcher), {
+      onError: (error) => logger.warn({}, `Cannot keep watermarks: ${messageOf(error)}`),
+    });
+    context.session.ended.addEventListener('abort', () => void this.close());
+    // A held cluster tells its peers nothing, not even that they are removed.
+    if (context.hold.message === undefined) context.hold.on('held', () => void this.close());
+    else void this.close();
+  }
+
+  /** Any server may. A peer that does not answer promptly is left to the elected one. */
+  async introduce(peer: Peer): Promise<void> {
+    const watermarkSender = this.#rounds.senderTo(peer);
+    if (!watermarkSender || this.#closing.signal.aborted) return;
+    await within(ANNOUNCE_MS_MAX, (signal) => this.#rounds.announce(peer, watermarkSender, signal)).catch(() => {});
+    watermarkSender.close();
+  }
+
+  /** Gives a sink that takes checkpoints one now, unless it is too far behind for that to be prompt. Any server may. */
+  async checkpoint(peer: Peer): Promise<void> {
+    if (this.#closing.signal.aborted || peer.state !== 'ENABLED' || !this.#context.checkpoints.isTakenBy(peer)) return;
+    await within(CHECKPOINT_MS_MAX, (signal) => this.#rounds.run(peer, undefined, () => true, signal)).catch(() => {});
+  }
+
+  close(): Promise<void> {
+    this.#closing.abort();
+    for (const { stop } of this.#followed.values()) stop.abort();
+    return this.#reconciler.close();
+  }
+
+  async #reconcile(watcher: Watcher): Promise<void> {
+    const { session, host, peers: peerStore } = this.#context;
+    while (!this.#isElected) {
+      this.#isElected = await tryLock(session, TIMEKEEPER, host.name);
+      if (!this.#isElected && (await session.stat(TIMEKEEPER, watcher))) return;
+    }
+    // A peer is stored before it is in the ledger, so in this order a new one is never taken for removed.
+    const ledger = await readLedger(session);
+    const peers = new Map((await peerStore.list(watcher)).map((peer) => [peer.identity, peer]));
+    if (this.#closing.signal.aborted) return;
+    for (const identity of new Set([...this.#followed.keys(), ...ledger.peers.keys()])) {
+      if (peers.has(identity) || this.#leaving.has(identity)) continue;
+      this.#followed.get(identity)?.stop.abort();
+      this.#followed.delete(identity);
+      this.#leaving.add(identity);
+      void this.#takeLeave(identity, ledger.peers.get(identity)?.target).finally(() => this.#leaving.delete(identity));
+    }
+    for (const [identity, peer] of peers) {
+      const known = this.#followed.get(identity);
+      const followed = Object.assign(known ?? { stop: new AbortController() }, { peer });
+      this.#followed.set(identity, followed);
+      if (!known) void this.#follow(followed);
+    }
+  }
+
+  async #follow(followed: Followed): Promise<void> {
+    const { settings } = this.#context;
+    const { signal } = followed.stop;
+    setMaxListeners(0, signal);
+    let watermarkSender = this.#rounds.senderTo(followed.peer);
+    const isWanted = (): boolean => settings.enabled && followed.peer.state === 'ENABLED';
+    const retries = new Backoff({ maxMs: settings.watermarkIntervalMs });
+    let isAnnounced = false;
+    let lastMarks: unknown;
+    if (isWanted()) await this.checkpoint(followed.peer);
+    for (let intervals = 1, failures = 0; !signal.aborted; ) {
+      // A peer that was down when it was added is found to be HBase only now.
+      if (followed.peer.isHBase) watermarkSender = void watermarkSender?.close();
+      try {
+        isAnnounced ||= !watermarkSender || (await this.#ensureAnnounced(followed.peer, watermarkSender, signal));
+        if (!isAnnounced) {
+          await retries.wait(signal);
+          continue;
+        }
+        if (!isWanted()) watermarkSender?.close();
+        await sleep(Math.min(intervals * settings.watermarkIntervalMs, TIMER_MS_MAX), undefined, { signal });
+        const marks = isWanted() ? await this.#rounds.run(followed.peer, watermarkSender, isWanted, signal) : undefined;
+        intervals = marks && isDeepStrictEqual(marks, lastMarks) ? Math.min(2 * intervals, IDLE_INTERVALS_MAX) : 1;
+        lastMarks = marks;
+        failures = 0;
+      } catch (error) {
+        if (failures++ === 0 && !signal.aborted) {
+          this.#logger.info({ peer: followed.peer.id }, `Watermarks wait: ${messageOf(error)}`);
+        }
+        if (!isAnnounced) await retries.pause(signal);
+      }
+    }
+    watermarkSender?.close();
+  }
+
+  async #ensureAnnounced(peer: Peer, watermarkSender: WatermarkSender, signal: AbortSignal): Promise<boolean> {
+    const isAnnounced = async (): Promise<boolean> =>
+      (await readLedger(this.#context.session)).peers.get(peer.identity)?.isAnnounced === true;
+    if (await isAnnounced()) return true;
+    await this.#rounds.announce(peer, watermarkSender, signal);
+    return isAnnounced();
+  }
+
+  async #takeLeave(identity: string, target: Outflow['target']): Promise<void> {
+    const { signal } = this.#closing;
+    const { settings, clusterId } = this.#context;
+    for (let attempt = 1; target && !signal.aborted; attempt++) {
+      try {
+        await this.#rounds.farewell(target, signal);
+        break;
+      } catch (error) {
+        if (attempt === FAREWELL_ATTEMPTS) {
+          const cause = `Cannot tell ${target.clusterKey} that it is no longer a peer: ${messageOf(error)}`;
+          this.#logger.warn({}, `${cause} Run forget_source '${clusterId}' there.`);
+          break;
+        }
+        const pauseMs = Math.min(attempt * settings.watermarkIntervalMs, TIMER_MS_MAX);
+        // An abort cuts the pause short.
+        await sleep(pauseMs, undefined, { signal }).catch(() => {});
+      }
+    }
+    // What this leaves behind, the next pass finds.
+    if (!signal.aborted) await this.#rounds.forget(identity).catch(() => {});
+  }
+}
