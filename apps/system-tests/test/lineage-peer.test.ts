@@ -70,6 +70,10 @@ test('after a hot snapshot and a restart of the sender, it has lag and is waited
   await expect.poll(async () => (await a.status()).warning).toMatch(/went back in time.*being refilled/);
   expect((await a.status()).lagMs).toBeGreaterThan(0);
   await expect(a.admin.waitForReplication('1', { timeoutMs: 100 })).rejects.toMatchObject({ code: 'TIMEOUT' });
+  // Long enough to take several calls to the server.
+  await expect(a.admin.waitForReplication('1', { timeoutMs: 2500 })).rejects.toThrow(
+    "after 2500 ms waiting for peer '1'",
+  );
   await restored.admin.enableTable('t');
   await a.admin.waitForReplication('1');
   expect(await restored.rows()).toEqual(['early', 'late']);

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isWalshipError, messageOf, WalshipError } from '@walship/base';
 import {
   type MethodName,
   type Peer,
@@ -226,7 +227,15 @@ export class PeerAdmin {
     let progress: ResponseOf<'waitForReplication'> = { done: false, marks: {} };
     while (!progress.done) {
       const patience = { signal, timeoutMs: Math.max(1, Math.ceil(deadlineMs - performance.now())) };
-      progress = await this.cluster.callAny('waitForReplication', { id, marks: progress.marks }, patience);
+      try {
+        progress = await this.cluster.callAny('waitForReplication', { id, marks: progress.marks }, patience);
+      } catch (error) {
+        if (!isWalshipError(error, 'TIMEOUT') || signal?.aborted) throw error;
+        // The call's own message counts only the time that was left for it.
+        const why = error.cause ? `Last error: ${messageOf(error.cause)}` : 'Its status says what holds it up.';
+        const message = `Timed out after ${timeoutMs} ms waiting for peer '${id}' to catch up. ${why}`;
+        throw new WalshipError('TIMEOUT', message, { kind: error.kind, cause: error });
+      }
     }
   }
 
