@@ -331,9 +331,6 @@ importers:
       '@walship/hbase-client':
         specifier: workspace:^
         version: link:../hbase-client
-      '@walship/sink-archive':
-        specifier: workspace:^
-        version: link:../sink-archive
       '@walship/wire-protocol':
         specifier: workspace:^
         version: link:../wire-protocol

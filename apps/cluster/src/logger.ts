@@ -1,6 +1,5 @@
 import { isatty } from 'node:tty';
-import { inert, type Logger } from '@walship/base';
-import { withoutRepeats } from '@walship/monitoring';
+import { inert, type Logger, withoutRepeats } from '@walship/base';
 import pino from 'pino';
 import type { SettingValues } from './config/settings.js';
 

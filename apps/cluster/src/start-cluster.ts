@@ -1,11 +1,10 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { type Logger, oneLine, SetupError } from '@walship/base';
+import { type Logger, oneLine, SetupError, withoutRepeats } from '@walship/base';
 import { type ConnectOptions, connect, type Database } from '@walship/client';
 import { type ClusterKey, Coordinator, formatClusterKey, parseClusterKey } from '@walship/coord';
 import { coordinatorDir, mayHostCoordinator, notePort } from '@walship/data-folder';
-import { withoutRepeats } from '@walship/monitoring';
 import type { Disk } from '@walship/region-server';
 import { type FolderGate, openGate } from '@walship/security';
 import { withinDescriptors } from '@walship/wire-protocol';

@@ -1,10 +1,10 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { inert, WalshipError } from '@walship/base';
+import { inert, WalshipError, withoutRepeats } from '@walship/base';
 import type { Database } from '@walship/client';
 import { parseClusterKey } from '@walship/coord';
 import { CLUSTER_FAMILIES, ownPartOf, reporterOf } from '@walship/metrics';
-import { type ReplicationReport, withoutRepeats } from '@walship/monitoring';
+import type { ReplicationReport } from '@walship/monitoring';
 import { scratchFolder, TcpProxy } from '@walship/testkit';
 import { Connection, RpcServer } from '@walship/wire-protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';

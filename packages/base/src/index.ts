@@ -16,6 +16,7 @@ export {
   type WireError,
 } from './errors.js';
 export { counted, formatBytes, formatCount, formatDuration, formatTable, inert } from './format.js';
+export { withoutRepeats } from './log-repeats.js';
 export type { Logger } from './logger.js';
 export { Mutex } from './mutex.js';
 export { ReserveFile } from './reserve-file.js';

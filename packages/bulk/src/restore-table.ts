@@ -1,5 +1,5 @@
 import { oneLine } from '@walship/base';
-import { describeRefused, withoutRefused } from '@walship/cells';
+import { describeRefused, type TableSchema, withoutRefused } from '@walship/cells';
 import {
   type Cell,
   type Database,
@@ -8,8 +8,14 @@ import {
   namespaceOf,
   WalshipError,
 } from '@walship/client';
-import type { ArchivedTable } from '@walship/sink-archive';
 import type { Progress } from './progress.js';
+
+/** What a restore needs of a table in an archive's snapshot. */
+interface ArchivedTable {
+  readonly schema: TableSchema;
+  readonly splits: readonly Buffer[];
+  rows(): AsyncIterable<{ readonly row: Buffer; readonly cells: readonly Cell[] }>;
+}
 
 /** A table has this attribute until all its rows are in. */
 const UNFINISHED = 'walship.restore.unfinished';

@@ -6,7 +6,7 @@ import type { Layout } from './routing/layout.js';
 import type { RetryingCall } from './routing/retrying-call.js';
 import { type ClusterOptions, Router } from './routing/router.js';
 import { type PageQuery, scanPages } from './routing/scan-pages.js';
-import { writeEdits } from './routing/write-edits.js';
+import { writeEdits } from './routing/stamped-writes.js';
 
 export interface LocateOptions extends CallOptions {
   /** Asks the master now. Otherwise the answer may be of any age. */

@@ -4,12 +4,12 @@ import type { BlockRefusal, EditRecord, LogMark, Peer, ReplicatedBlock } from '@
 import { Compressor } from './compressor.js';
 import type { Connections } from './connections.js';
 import { PeerWatch, type PeerWatchContext } from './contact/peer-watch.js';
-import { ReceiverTarget, type ReceiverTargetOptions } from './receiver-target.js';
 import { walshipReceivers } from './receivers.js';
 import { bytesOf, hasStampUpTo, partsOf, type RecordGroup } from './record-group.js';
+import { type ReceiverTargetOptions, RemoteTarget } from './remote-target.js';
 
 /** Another walship cluster, as a sink. Stamps settle the order there. */
-export class ClusterTarget extends ReceiverTarget<Connections> {
+export class ClusterTarget extends RemoteTarget<Connections> {
   readonly watch: PeerWatch;
   readonly #compressor = new Compressor();
   /** The peer's watermark for this cluster's own edits, at the first batch. */

@@ -6,5 +6,5 @@ export { PeerWatch } from './contact/peer-watch.js';
 export { Senders } from './contact/senders.js';
 export { HBaseTarget } from './hbase/hbase-target.js';
 export { type FamilyRules, type HBaseProtocol, type LoadHBase, withoutHBase } from './hbase/protocol.js';
-export type { ReceiverTargetOptions } from './receiver-target.js';
 export { type Receiver, Receivers, type ReceiversOptions, walshipReceivers } from './receivers.js';
+export type { ReceiverTargetOptions } from './remote-target.js';

@@ -35,7 +35,7 @@ export function planCopies(context: PlannerContext, identity: string, signal: Ab
     const account = accountOf(peer, records, await host.tables());
     const debts = [...account.debts.values()].filter(({ unplanned }) => unplanned);
     const tables = debts.map(({ schema }) => schema.name);
-    const sizes = debts.length > 0 ? await members.askAll('syncTables', { tables }, signal) : [];
+    const sizes = debts.length > 0 ? await members.askAll('settleTables', { tables }, signal) : [];
     const { timeMs: sinceMs, stampedMs } = await deliveredThrough(session, peer);
 
     const path = recordPath(identity);

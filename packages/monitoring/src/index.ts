@@ -1,5 +1,5 @@
+export { withoutRepeats } from '@walship/base';
 export { History, isSpan } from './history.js';
-export { withoutRepeats } from './log-repeats.js';
 export { judgePeer } from './peer-health.js';
 export { READING, Recorder } from './recorder.js';
 export { type PeerReport, type ReplicationReport, reportReplication } from './replication-report.js';

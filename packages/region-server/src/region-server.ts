@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { type Logger, messageOf, WalshipError } from '@walship/base';
-import { clusterTag, splitsForbiddenBy, type TableSchema } from '@walship/cells';
+import { clusterTag, type TableSchema } from '@walship/cells';
 import type { Cluster } from '@walship/client';
 import { Lease, type Session, type Watcher } from '@walship/coord';
 import { type Disk as StoreDisk, StoreHost } from '@walship/store';
@@ -22,6 +22,7 @@ import type { Region } from './region/region.js';
 import { noReplication, type ReplicationHooks } from './replication-hooks.js';
 import { Scrubber } from './scrub/scrubber.js';
 import { defaultRegionServerSettings, type RegionServerSettings } from './settings.js';
+import { Splitter } from './splitter.js';
 import { ClusterState } from './state/cluster-state.js';
 import type { FolderDisk } from './state/data-folder.js';
 import { type PastDropRecord, paths, type TableRecord } from './state/records.js';
@@ -66,7 +67,7 @@ export class RegionServer {
   #archiver: LogArchiver | undefined;
   #master: MasterRole | undefined;
   #scrubber: Scrubber | undefined;
-  readonly #splitting = new Set<string>();
+  readonly #splitter = new Splitter();
   #isOver = false;
   #closing: Promise<void> | undefined;
 
@@ -285,25 +286,12 @@ export class RegionServer {
   readonly #onCommit = (region: Region): void => {
     this.#archiver?.trigger();
     // The store takes in its new files only after the commit has returned to it.
-    setImmediate(() => void this.#splitIfLarge(region));
+    setImmediate(() => {
+      const { cluster, logger } = this.#options;
+      const regionCount = this.#regions?.all.length ?? 0;
+      void this.#splitter.splitIfLarge(region, { settings: this.#context.settings, regionCount, cluster, logger });
+    });
   };
-
-  async #splitIfLarge(region: Region): Promise<void> {
-    const { id, schema } = region;
-    const { regionBytesMax, splitPolicy, splitLimit = Infinity } = this.#context.settings;
-    const bytesMax = schema.regionBytesMax || regionBytesMax;
-    if (!region.isServing || this.#splitting.has(id) || region.status.fileBytes <= bytesMax) return;
-    if (splitsForbiddenBy(schema, splitPolicy) || (this.#regions?.all.length ?? 0) >= splitLimit) return;
-    const { cluster, logger } = this.#options;
-    this.#splitting.add(id);
-    try {
-      if (region.splitKey()) await cluster.callMaster('splitRegion', { region: id });
-    } catch (error) {
-      if (region.isServing) logger.warn({ region: id }, `Could not split a region: ${messageOf(error)}`);
-    } finally {
-      this.#splitting.delete(id);
-    }
-  }
 
   readonly #fail = (error: unknown): void => {
     if (this.#isOver) return;

@@ -13,7 +13,7 @@ import {
   type SinkStatus,
   withMarks,
 } from '@walship/wire-protocol';
-import { Admission } from './admission.js';
+import { ByteLimit } from './byte-limit.js';
 
 const MiB = 1024 * 1024;
 const INFLATE_CHUNK_BYTES = 256 * 1024;
@@ -77,13 +77,13 @@ class Receiver {
   readonly #cluster: Cluster;
   readonly #onSenderMark: ReceiverOptions['onSenderMark'];
   readonly #settings: ReceiverSettings;
-  readonly #admission: Admission;
+  readonly #byteLimit: ByteLimit;
 
   constructor({ cluster, onSenderMark }: ReceiverOptions, settings: ReceiverSettings) {
     this.#cluster = cluster;
     this.#onSenderMark = onSenderMark;
     this.#settings = settings;
-    this.#admission = new Admission(settings.applyingBytesMax, settings.waitingBytesMax);
+    this.#byteLimit = new ByteLimit(settings.applyingBytesMax, settings.waitingBytesMax);
   }
 
   get status(): SinkStatus {
@@ -95,7 +95,7 @@ class Receiver {
     const sender = request.blocks[0]?.path.at(-1);
     if (sender && request.mark) this.#onSenderMark?.(sender, request.mark);
     const marks: LogMark[] = [];
-    const outcomes = await this.#admission.run(Math.max(bytes, body.length), signal, async () => {
+    const outcomes = await this.#byteLimit.run(Math.max(bytes, body.length), signal, async () => {
       const plain = request.deflated ? await inflate(body, bytes) : body;
       let end = 0;
       return await Promise.all(

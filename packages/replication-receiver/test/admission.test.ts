@@ -1,8 +1,8 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Admission } from '../src/admission.js';
+import { ByteLimit } from '../src/byte-limit.js';
 
-function jobs(admission: Admission) {
+function jobs(admission: ByteLimit) {
   const started: string[] = [];
   const endings = new Map<string, (failure?: Error) => void>();
   const run = (name: string, bytes: number, signal = new AbortController().signal) =>
@@ -19,7 +19,7 @@ function jobs(admission: Admission) {
 }
 
 test('work past the limit waits its turn, and work past the waiting room is turned away', async () => {
-  const { started, run, end } = jobs(new Admission(10, 10));
+  const { started, run, end } = jobs(new ByteLimit(10, 10));
   for (const name of ['a', 'b', 'c', 'd']) void run(name, 6);
   expect([await run('e', 1), started]).toEqual(['BUSY', ['a', 'b']]);
   await end('a');
@@ -29,7 +29,7 @@ test('work past the limit waits its turn, and work past the waiting room is turn
 });
 
 test('a batch larger than the limit still runs, alone', async () => {
-  const { started, run, end } = jobs(new Admission(10, 10));
+  const { started, run, end } = jobs(new ByteLimit(10, 10));
   for (const name of ['huge', 'next']) void run(name, 100);
   expect(started).toEqual(['huge']);
   await end('huge');
@@ -37,7 +37,7 @@ test('a batch larger than the limit still runs, alone', async () => {
 });
 
 test('work whose sender has gone is never run, and gives its place to the retry', async () => {
-  const { started, run, end } = jobs(new Admission(10, 10));
+  const { started, run, end } = jobs(new ByteLimit(10, 10));
   const sender = new AbortController();
   void run('first', 10);
   const abandoned = run('abandoned', 10, sender.signal);

@@ -140,7 +140,7 @@ export class Agent {
     if (host.log.end.file < store.enteredFile) await host.log.roll();
   }
 
-  async syncTables({ tables }: RequestOf<'syncTables'>): Promise<ResponseOf<'syncTables'>> {
+  async syncTables({ tables }: RequestOf<'settleTables'>): Promise<ResponseOf<'settleTables'>> {
     const { cluster, host } = this.#options;
     await Promise.all(tables.map((table) => cluster.call(host.name, 'refreshTable', { table })));
     // An edit takes its place in the log in the instant that its scope is judged.

@@ -231,7 +231,7 @@ export class ReplicationSource {
         running().host.advanceClock(inbound.floorMs());
         return {};
       },
-      syncTables: (request) => running().agent.syncTables(request),
+      settleTables: (request) => running().agent.syncTables(request),
       awaitDelivery: (request) => this.#verifier.withRepairs(request, running().agent.awaitDelivery(request)),
     });
     // Status does not wait for a server that is starting: its queues are judged from what is stored.

@@ -266,7 +266,8 @@ export class Store {
   }
 
   #tellHost(): void {
-    const canShrink = !this.#files.stopped.aborted && !this.#compactor.isPaused && !this.#compactor.failure;
+    const canShrink =
+      !this.#files.stopped.aborted && !this.#compactor.isPaused && this.#compactor.failure === undefined;
     this.#host.storeChanged(this.#hosted, canShrink && this.#contents.soundFiles.length > FILES_MAX);
   }
 

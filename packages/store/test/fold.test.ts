@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { type FoldLimits, foldLimits } from '../src/jobs/job.js';
 import { Families } from '../src/row/families.js';
 import { prune } from '../src/row/prune.js';
-import { replay } from '../src/row/replay.js';
 import { listCells, writeEdits } from '../src/row/row-cells.js';
+import { replay } from '../src/row/row-rule.js';
 import { emptySummary, noteEdit } from '../src/summary.js';
 import { decode, edit, encode, msOf, schemaOf, stampAt } from './rig.js';
 

@@ -19,7 +19,7 @@ export interface WatermarkHandlersContext {
 
 export function watermarkHandlers(
   context: WatermarkHandlersContext,
-): Handlers<'watermarks' | 'callRoll' | 'syncWrites' | 'forgetSource'> {
+): Handlers<'watermarks' | 'callRoll' | 'settleWrites' | 'forgetSource'> {
   const { session, members, peers, inbound, senders, clusterId, host } = context;
   return {
     async watermarks(message, _body, { signal }) {
@@ -47,7 +47,7 @@ export function watermarkHandlers(
       return { sequence: ledger.senders.get(sender)?.sequence ?? 0, clockMs, hasUnreachedPeer };
     },
     callRoll: async ({ servers, newcomer }) => ({ rival: await senders.rollCall.findRival(servers, newcomer) }),
-    async syncWrites() {
+    async settleWrites() {
       await inbound.refresh();
       const throughMs = host().advanceClock(inbound.floorMs());
       // An edit takes its place in the log in the instant that it is stamped.

@@ -57,7 +57,7 @@ export async function syncServers(members: Members, signal: AbortSignal): Promis
   const clocks = new Map<string, number>();
   await Promise.all(
     (await members.list()).map(async (server) => {
-      const reply = await members.ask(server, 'syncWrites', {}, signal);
+      const reply = await members.ask(server, 'settleWrites', {}, signal);
       if (reply) clocks.set(server, reply.throughMs);
     }),
   );

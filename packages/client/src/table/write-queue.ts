@@ -22,7 +22,7 @@ export class WriteQueue {
     this.#router = router;
     this.#nonces = nonces;
     this.#table = table;
-    this.#regionQueues = [this.#newLane('', { start: NO_BYTES, stop: NO_BYTES })];
+    this.#regionQueues = [this.#newQueue('', { start: NO_BYTES, stop: NO_BYTES })];
   }
 
   /** Takes up what has been learnt of the table's regions. Once before each run of `add` is enough. */
@@ -30,13 +30,13 @@ export class WriteQueue {
     const layout = this.#router.locator.cached(this.#table);
     if (!layout || layout === this.#layout) return;
     const byRegion = new Map(this.#regionQueues.map((regionQueue) => [regionQueue.regionId, regionQueue]));
-    this.#regionQueues = layout.regions.map((region) => byRegion.get(region.id) ?? this.#newLane(region.id, region));
+    this.#regionQueues = layout.regions.map((region) => byRegion.get(region.id) ?? this.#newQueue(region.id, region));
     this.#layout = layout;
   }
 
   /** Returns the encoded size. If it throws, nothing was queued. */
   add(row: Bytes, change: Change, caller: Caller, item: number, condition?: Condition): number {
-    const regionQueue = this.#regionQueues.length === 1 ? this.#regionQueues[0] : this.#laneOf(row);
+    const regionQueue = this.#regionQueues.length === 1 ? this.#regionQueues[0] : this.#queueOf(row);
     const { builder, multi } = regionQueue;
     const start = builder.length;
     try {
@@ -53,7 +53,7 @@ export class WriteQueue {
     return bytes;
   }
 
-  #laneOf(row: Bytes): RegionQueue {
+  #queueOf(row: Bytes): RegionQueue {
     const layout = this.#layout as Layout;
     if (row instanceof Uint8Array) return this.#regionQueues[layout.indexOfKey(row, 0, row.length)];
     const scratch = this.#rowScratch;
@@ -62,7 +62,7 @@ export class WriteQueue {
     return this.#regionQueues[layout.indexOfRow(scratch.buffer, 0)];
   }
 
-  #newLane(regionId: string, range: KeyRange): RegionQueue {
+  #newQueue(regionId: string, range: KeyRange): RegionQueue {
     const former = this.#regionQueues.filter((regionQueue) => intersectRanges(regionQueue.range, range));
     return new RegionQueue(regionId, range, former, (multi) =>
       deliverWrites(this.#router, this.#nonces, this.#table, multi),

@@ -5,9 +5,9 @@ import { type CursorReader, type Pace, type ReaderRoute, readInRowOrder } from '
 import type { Batch } from '@walship/replication-sink';
 import type { LogReader } from '@walship/wal';
 import type { BlockRefusal, EditRecord, Peer } from '@walship/wire-protocol';
-import { ReceiverTarget, type ReceiverTargetOptions } from '../receiver-target.js';
 import { type Receiver, Receivers } from '../receivers.js';
 import type { RecordGroup } from '../record-group.js';
+import { type ReceiverTargetOptions, RemoteTarget } from '../remote-target.js';
 import type { HBaseProtocol, HBaseWire, LoadHBase } from './protocol.js';
 
 export interface HBaseTargetContext {
@@ -25,7 +25,7 @@ interface Flight {
 }
 
 /** An Apache HBase cluster. Of two values at one timestamp it keeps the last to arrive, so rows go in order, as to a sink. */
-export class HBaseTarget extends ReceiverTarget<HBaseWire> {
+export class HBaseTarget extends RemoteTarget<HBaseWire> {
   readonly #peer: Peer;
   readonly #session: Session;
   readonly #flights = new Set<Flight>();

@@ -15,9 +15,9 @@ import { sortPositions } from '../memstore/sort.js';
 import { Families } from '../row/families.js';
 import { prune } from '../row/prune.js';
 import { PutRow } from '../row/put-row.js';
-import { replay } from '../row/replay.js';
 import type { RowCell } from '../row/row-cells.js';
 import { HISTORY_BYTES_MAX, HISTORY_EDITS_MAX, RowEdits } from '../row/row-edits.js';
+import { replay } from '../row/row-rule.js';
 import { settle } from '../row/settle.js';
 import type { Job } from './job.js';
 

@@ -1,8 +1,8 @@
 import { CellType } from '@walship/cells';
 import { compareQualifiers, type Families } from '../row/families.js';
-import { replay } from '../row/replay.js';
 import { cellsOfEdit, compareColumns, type RowCell } from '../row/row-cells.js';
 import type { RowEdits } from '../row/row-edits.js';
+import { replay } from '../row/row-rule.js';
 
 /** The puts that the row holds and that have not expired, by column and then newest first. */
 export function visibleCells(row: RowEdits, families: Families, nowMs: number): RowCell[] {

@@ -1,7 +1,7 @@
 import { CellType, editTimestamp } from '@walship/cells';
 import type { Families } from './families.js';
-import { replay } from './replay.js';
 import { columnEnd, type RowCell } from './row-cells.js';
+import { replay } from './row-rule.js';
 
 /**
  * Drops puts, so that the row reads the same without its families' past limits. `all` must have every cell that is

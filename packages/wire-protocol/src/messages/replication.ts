@@ -353,7 +353,7 @@ export interface ReplicationMethods {
   /** Answers once the server acts on the peers as they are now stored. */
   refreshPeers: Method<Nothing>;
   /** Answers once it logs under the tables' schemas as now stored, and its earlier writes can be read. Gives its share of each. */
-  syncTables: Method<{ readonly tables: readonly string[] }, { readonly bytes: readonly number[] }>;
+  settleTables: Method<{ readonly tables: readonly string[] }, { readonly bytes: readonly number[] }>;
   queueStatus: Method<
     Nothing,
     {
@@ -375,7 +375,7 @@ export interface ReplicationMethods {
   /** Has those of a sender's `servers` that stand by here make contact again. Gives one whose cluster lacks `newcomer`. */
   callRoll: Method<{ readonly servers: readonly string[]; readonly newcomer: string }, { readonly rival?: string }>;
   /** Reads the watermarks anew, and answers once all that it will ever stamp up to `throughMs` is in its log. */
-  syncWrites: Method<Nothing, { readonly throughMs: number }>;
+  settleWrites: Method<Nothing, { readonly throughMs: number }>;
   /** Waits up to `waitMs` for its own log to be delivered through `mark`, or its end, and inherited logs wholly. */
   awaitDelivery: Method<
     PeerRequest & {

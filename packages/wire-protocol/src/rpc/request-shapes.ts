@@ -192,7 +192,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   waitForReplication: fields({ id: name, marks: optional(mapOf(mark)) }),
 
   refreshPeers: fields({}),
-  syncTables: fields({ tables: listOf(name) }),
+  settleTables: fields({ tables: listOf(name) }),
   queueStatus: fields({}),
   noteVerify: fields({
     id: name,
@@ -205,7 +205,7 @@ const SHAPES: { readonly [M in MethodName]: Shape<RequestOf<M>> } = {
   setAsideHere: fields({ id: name, identity: name, change: name }),
   sinkStatus: fields({}),
   callRoll: fields({ servers: listOf(name), newcomer: name }),
-  syncWrites: fields({}),
+  settleWrites: fields({}),
   awaitDelivery: fields({
     id: name,
     identity: name,

@@ -6,7 +6,7 @@ interface Waiter {
 }
 
 /** Bounds the bytes that are being applied, and those that wait their turn, so that a flood leaves room for clients. */
-export class Admission {
+export class ByteLimit {
   readonly #activeBytesMax: number;
   readonly #waitingBytesMax: number;
   readonly #waiters = new Set<Waiter>();

@@ -1,4 +1,6 @@
-import { formatDuration, type Logger, messageOf } from '@walship/base';
+import { messageOf } from './errors.js';
+import { formatDuration } from './format.js';
+import type { Logger } from './logger.js';
 
 const FIRST_PAUSE_MS = 60_000;
 const PAUSE_MS_MAX = 24 * 3_600_000;

@@ -21,7 +21,7 @@ export interface ReceiverTargetOptions extends ReceiversOptions {
 type Send = (groups: readonly RecordGroup[], records: readonly EditRecord[]) => Promise<readonly BlockRefusal[]>;
 
 /** A cluster of either kind as a target: its choice of servers, and what to do about a batch that one refuses. */
-export abstract class ReceiverTarget<W extends Wire> implements Target {
+export abstract class RemoteTarget<W extends Wire> implements Target {
   /** Only the settings limit this. */
   readonly batchesInFlightMax = Number.POSITIVE_INFINITY;
   /** Falls each time that the peer finds a request too large. */

@@ -1,0 +1,34 @@
+import { type Logger, messageOf } from '@walship/base';
+import { splitsForbiddenBy } from '@walship/cells';
+import type { Cluster } from '@walship/client';
+import type { Region } from './region/region.js';
+import type { RegionServerSettings } from './settings.js';
+
+interface SplitContext {
+  readonly settings: RegionServerSettings;
+  /** How many regions this server holds. */
+  readonly regionCount: number;
+  readonly cluster: Cluster;
+  readonly logger: Logger;
+}
+
+/** Decides when a region splits. The master carries it out. */
+export class Splitter {
+  readonly #splitting = new Set<string>();
+
+  async splitIfLarge(region: Region, { settings, regionCount, cluster, logger }: SplitContext): Promise<void> {
+    const { id, schema } = region;
+    const { regionBytesMax, splitPolicy, splitLimit = Infinity } = settings;
+    const bytesMax = schema.regionBytesMax || regionBytesMax;
+    if (!region.isServing || this.#splitting.has(id) || region.status.fileBytes <= bytesMax) return;
+    if (splitsForbiddenBy(schema, splitPolicy) || regionCount >= splitLimit) return;
+    this.#splitting.add(id);
+    try {
+      if (region.splitKey()) await cluster.callMaster('splitRegion', { region: id });
+    } catch (error) {
+      if (region.isServing) logger.warn({ region: id }, `Could not split a region: ${messageOf(error)}`);
+    } finally {
+      this.#splitting.delete(id);
+    }
+  }
+}
