@@ -30,20 +30,13 @@ export class Compactor {
     this.#reader = reader;
     this.#files = files;
     this.#openedAtMs = options.nowMs();
-    const rejectWaiters = (error: unknown): void => {
-      for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
-    };
-    const onStepError = (error: unknown): void => {
-      rejectWaiters(error);
-      onError(error);
-    };
     this.#job = new Chore(
       () => !this.isPaused && (this.#waiters.length > 0 || this.#dueFiles().length > 0),
       () => this.#compactDue(),
-      onStepError,
+      () => this.#waiters.splice(0),
+      onError,
       files.stopped,
     );
-    files.stopped.addEventListener('abort', () => rejectWaiters(files.stopped.reason));
   }
 
   /** Why the last try failed, until one succeeds. */

@@ -26,20 +26,13 @@ export class Flusher {
     this.#options = options;
     this.#contents = contents;
     this.#files = files;
-    const rejectWaiters = (error: unknown): void => {
-      for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
-    };
-    const onStepError = (error: unknown): void => {
-      rejectWaiters(error);
-      onError(error);
-    };
     this.#job = new Chore(
       () => this.#frozen().length > 0,
       () => this.#flushFrozen(),
-      onStepError,
+      () => this.#waiters.splice(0),
+      onError,
       files.stopped,
     );
-    files.stopped.addEventListener('abort', () => rejectWaiters(files.stopped.reason));
   }
 
   /** Why the last try failed, until one succeeds. */

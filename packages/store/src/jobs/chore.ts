@@ -1,4 +1,4 @@
-import { Backoff, messageOf } from '@walship/base';
+import { Backoff, type Deferred, messageOf } from '@walship/base';
 
 /** Background work that runs one step at a time while it has any, and backs off after a failure. */
 export class Chore {
@@ -10,11 +10,25 @@ export class Chore {
   readonly #signal: AbortSignal;
   #running: Promise<void> | undefined;
 
-  constructor(isDue: () => boolean, step: () => Promise<void>, onError: (error: unknown) => void, signal: AbortSignal) {
+  /** `takeWaiters` hands over those who wait for the work. They are rejected when a step fails, and when it stops. */
+  constructor(
+    isDue: () => boolean,
+    step: () => Promise<void>,
+    takeWaiters: () => readonly Deferred[],
+    onError: (error: unknown) => void,
+    signal: AbortSignal,
+  ) {
     this.#isDue = isDue;
     this.#step = step;
-    this.#onError = onError;
+    const rejectWaiters = (error: unknown): void => {
+      for (const waiter of takeWaiters()) waiter.reject(error);
+    };
+    this.#onError = (error) => {
+      rejectWaiters(error);
+      onError(error);
+    };
     this.#signal = signal;
+    signal.addEventListener('abort', () => rejectWaiters(signal.reason));
   }
 
   wake(): void {
