@@ -54,7 +54,7 @@ export class MarkRecords {
   async storeWriter(name: string, writer: WriterRecord): Promise<void> {
     const [path, data] = [`${this.path}/${name}`, encodeNode(writer)];
     await this.#session.set(path, data).catch(async (error) => {
-      if (!isCoordError(error, 'NO_NODE')) throw error;
+      unlessGone(error);
       await this.updateTarget(() => ({}));
       await this.#session.create(path, data);
     });

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { Mutex } from '@walship/base';
 import type { SourceHost } from '@walship/peers';
 import { type Mark, MarkChain } from '@walship/replication-sink';
 import type { MarkRecords, WriterRecord } from './records.js';
@@ -16,8 +17,8 @@ export class MarkWriter {
   /** One for each write that has been under way at once. */
   readonly #chains: MarkChain[] = [];
   readonly #idle: MarkChain[] = [];
+  readonly #stores = new Mutex();
   #hasNews = false;
-  #storing: Promise<unknown> = Promise.resolve();
 
   constructor(host: SourceHost, records: MarkRecords, identity: string, timeline: number) {
     this.#host = host;
@@ -57,7 +58,7 @@ export class MarkWriter {
 
   /** Must come before any progress is stored, or an heir would neither send a lost write again nor miss it. */
   store(): Promise<void> {
-    const stored = this.#storing.then(async () => {
+    return this.#stores.run(async () => {
       if (!this.#hasNews || !this.hasMark) return;
       this.#hasNews = false;
       await this.#records.storeWriter(this.name, this.acknowledged).catch((error) => {
@@ -65,9 +66,6 @@ export class MarkWriter {
         throw error;
       });
     });
-    // The caller hears of a failure. The next store only waits for the end.
-    this.#storing = stored.catch(() => {});
-    return stored;
   }
 
   #addChain(): MarkChain {
