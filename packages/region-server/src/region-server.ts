@@ -288,8 +288,8 @@ export class RegionServer {
     // The store takes in its new files only after the commit has returned to it.
     setImmediate(() => {
       const { cluster, logger } = this.#options;
-      const regionCount = this.#regions?.all.length ?? 0;
-      void this.#splitter.splitIfLarge(region, { settings: this.#context.settings, regionCount, cluster, logger });
+      const { settings } = this.#context;
+      void this.#splitter.splitIfLarge(region, { settings, regions: this.#regions, cluster, logger });
     });
   };
 

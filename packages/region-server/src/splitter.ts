@@ -6,8 +6,8 @@ import type { RegionServerSettings } from './settings.js';
 
 interface SplitContext {
   readonly settings: RegionServerSettings;
-  /** How many regions this server holds. */
-  readonly regionCount: number;
+  /** Those that this server holds. Listing them costs, so it waits until a region is large. */
+  readonly regions?: { readonly all: readonly Region[] };
   readonly cluster: Cluster;
   readonly logger: Logger;
 }
@@ -16,12 +16,12 @@ interface SplitContext {
 export class Splitter {
   readonly #splitting = new Set<string>();
 
-  async splitIfLarge(region: Region, { settings, regionCount, cluster, logger }: SplitContext): Promise<void> {
+  async splitIfLarge(region: Region, { settings, regions, cluster, logger }: SplitContext): Promise<void> {
     const { id, schema } = region;
     const { regionBytesMax, splitPolicy, splitLimit = Infinity } = settings;
     const bytesMax = schema.regionBytesMax || regionBytesMax;
     if (!region.isServing || this.#splitting.has(id) || region.status.fileBytes <= bytesMax) return;
-    if (splitsForbiddenBy(schema, splitPolicy) || regionCount >= splitLimit) return;
+    if (splitsForbiddenBy(schema, splitPolicy) || (regions?.all.length ?? 0) >= splitLimit) return;
     this.#splitting.add(id);
     try {
       if (region.splitKey()) await cluster.callMaster('splitRegion', { region: id });
